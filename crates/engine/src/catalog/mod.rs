@@ -1,0 +1,104 @@
+//! The SQLite database that says what a library holds.
+
+mod files;
+mod photos;
+
+use std::path::Path;
+use std::time::Duration;
+
+use findspot_vision::Features;
+use rusqlite::{Connection, ErrorCode, Params, Transaction, TransactionBehavior};
+
+pub(crate) use self::files::{FileRecord, Stamp, Verdict};
+pub(crate) use self::photos::{NewPhoto, PhotoId, StoredPhoto};
+use crate::{Error, Result};
+
+pub(crate) const FILE_NAME: &str = "catalog.sqlite";
+/// Covers every file in the library's folder.
+pub(crate) const FORMAT_VERSION: u32 = 1;
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"fspt");
+
+pub(crate) struct Catalog(Connection);
+
+impl Catalog {
+    /// Opens the catalog in `folder`, creating it for `features` if there is none.
+    pub fn open(folder: &Path, features: Features) -> Result<Self> {
+        let path = folder.join(FILE_NAME);
+        let catalog = Self(Connection::open(&path)?);
+        catalog.0.busy_timeout(Duration::from_secs(30))?;
+        let identity = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+            FROM pragma_application_id, pragma_user_version";
+        match catalog.0.query_row(identity, [], |row| <(i32, u32, u32)>::try_from(row)) {
+            Ok((APPLICATION_ID, FORMAT_VERSION, _)) => {}
+            Ok((APPLICATION_ID, version, _)) if version > FORMAT_VERSION => {
+                let [found, known] = [version, FORMAT_VERSION].map(|version| format!("format {version}"));
+                return Err(Error::NewerLibrary { path: folder.to_owned(), found, known });
+            }
+            Ok((0, 0, 0)) => catalog.create(features)?,
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => return Err(error.into()),
+            _ => return Err(Error::NotALibrary(path)),
+        }
+        catalog.0.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")?;
+        Ok(catalog)
+    }
+
+    /// Stands in for a library that does not exist yet.
+    pub fn empty() -> Result<Self> {
+        let catalog = Self(Connection::open_in_memory()?);
+        catalog.create(Features::default())?;
+        Ok(catalog)
+    }
+
+    fn create(&self, features: Features) -> Result<()> {
+        self.0.pragma_update(None, "journal_mode", "WAL")?;
+        self.write(|| {
+            // Another process may have got here first.
+            if self.one::<u32>("PRAGMA user_version", [])? == 0 {
+                self.0.execute_batch(include_str!("schema.sql"))?;
+                self.0.execute("INSERT INTO library VALUES (?, ?)", (features.name(), features.version()))?;
+                self.0.pragma_update(None, "application_id", APPLICATION_ID)?;
+                self.0.pragma_update(None, "user_version", FORMAT_VERSION)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The name and version of the library's extractor.
+    pub fn features(&self) -> Result<(String, u32)> {
+        Ok(self.0.query_row("SELECT features, features_version FROM library", [], |row| row.try_into())?)
+    }
+
+    /// Makes all of the changes in `work` durable, or none.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transaction(TransactionBehavior::Immediate, work)
+    }
+
+    /// Shows `work` the catalog as it was at one moment.
+    pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transaction(TransactionBehavior::Deferred, work)
+    }
+
+    fn transaction<T>(&self, behavior: TransactionBehavior, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction = Transaction::new_unchecked(&self.0, behavior)?;
+        let result = work()?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    fn run(&self, sql: &str, parameters: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(parameters)?)
+    }
+
+    fn one<T: rusqlite::types::FromSql>(&self, sql: &str, parameters: impl Params) -> Result<T> {
+        Ok(self.0.prepare_cached(sql)?.query_row(parameters, |row| row.get(0))?)
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(parameters, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+}

@@ -1,0 +1,79 @@
+//! The distinct photos, and where their rows lie.
+
+use findspot_vision::Mask;
+use jiff::civil::Date;
+
+use super::Catalog;
+use crate::Result;
+use crate::photo_file::ContentHash;
+
+/// A photo's number in one library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct PhotoId(pub i64);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoredPhoto {
+    pub id: PhotoId,
+    /// The start of the content hash: an order that is the same in every library.
+    pub key: u64,
+    /// The row of the whole photo; those of its regions follow.
+    pub first_row: usize,
+    pub regions: usize,
+}
+
+pub(crate) struct NewPhoto {
+    pub hash: ContentHash,
+    pub size: (u32, u32),
+    pub taken: Option<Date>,
+    pub masks: Vec<Mask>,
+    pub rows: Vec<u8>,
+}
+
+fn stored_photo(row: &rusqlite::Row) -> rusqlite::Result<StoredPhoto> {
+    let (id, hash, first_row, regions): (_, ContentHash, i64, u32) = row.try_into()?;
+    let key = u64::from_be_bytes(std::array::from_fn(|at| hash[at]));
+    Ok(StoredPhoto { id: PhotoId(id), key, first_row: first_row as usize, regions: regions as usize })
+}
+
+impl Catalog {
+    /// The photos that have a file, in the order of their ids and rows.
+    pub fn photos(&self) -> Result<Vec<StoredPhoto>> {
+        let sql = "SELECT id, hash, first_row, regions FROM photos
+            WHERE id IN (SELECT photo FROM files) ORDER BY id";
+        self.all(sql, [], stored_photo)
+    }
+
+    /// The photo with this content, even if no file holds it now.
+    pub fn photo_with_hash(&self, hash: &ContentHash) -> Result<Option<StoredPhoto>> {
+        Ok(self.all("SELECT id, hash, first_row, regions FROM photos WHERE hash = ?", [hash], stored_photo)?.pop())
+    }
+
+    /// The first row that no photo uses.
+    pub fn row_count(&self) -> Result<usize> {
+        let sql = "SELECT coalesce((SELECT first_row + 1 + regions FROM photos ORDER BY id DESC LIMIT 1), 0)";
+        Ok(self.one::<i64>(sql, [])? as usize)
+    }
+
+    /// Adds a photo whose rows come after all others.
+    pub fn add_photo(&self, photo: &NewPhoto) -> Result<()> {
+        let sql = "INSERT INTO photos (hash, first_row, regions, width, height, taken) VALUES (?, ?, ?, ?, ?, ?)";
+        let (regions, taken) = (photo.masks.len() as u32, photo.taken.map(|date| date.to_string()));
+        self.run(sql, (photo.hash, self.row_count()? as i64, regions, photo.size.0, photo.size.1, taken))?;
+        let masks: Vec<u8> = photo.masks.iter().flat_map(Mask::as_bytes).copied().collect();
+        self.run("INSERT INTO masks VALUES (last_insert_rowid(), ?)", [masks]).map(drop)
+    }
+
+    /// Forgets the photos, and their files, that have a row at or after `rows`.
+    pub fn forget_photos_beyond(&self, rows: usize) -> Result<()> {
+        if self.row_count()? > rows {
+            self.run("DELETE FROM photos WHERE first_row + 1 + regions > ?", [rows as i64])?;
+        }
+        Ok(())
+    }
+
+    pub fn masks(&self, photo: PhotoId) -> Result<Vec<Mask>> {
+        let bytes: Vec<u8> = self.one("SELECT masks FROM masks WHERE photo = ?", [photo.0])?;
+        let mut rest = bytes.as_slice();
+        Ok(std::iter::from_fn(|| Mask::take_from(&mut rest)).collect())
+    }
+}

@@ -1,0 +1,62 @@
+//! What can go wrong.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use findspot_vision::{DecodeError, Features};
+
+use crate::SyntaxError;
+
+/// The result of most calls.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure. Each message is complete, and says what to do where there is something to do.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each case is")]
+pub enum Error {
+    // What the user asked for cannot be done.
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    #[error("{}: {cause}", path.display())]
+    BadPhoto { path: PathBuf, cause: DecodeError },
+    #[error("{} has regions 1 to {count}, and no region {asked}", path.display())]
+    NoSuchRegion { path: PathBuf, asked: usize, count: usize },
+    #[error("there is no cluster {0}; `findspot clusters` lists them")]
+    NoSuchCluster(u32),
+    #[error("there is no keyword {0:?}; `findspot keyword list` lists them")]
+    NoSuchKeyword(String),
+    #[error("the library {} has no photos yet; add some with `findspot index FOLDER`", .0.display())]
+    EmptyLibrary(PathBuf),
+    #[error("{} holds photos, and a library needs a folder of its own", .0.display())]
+    LibraryAmongPhotos(PathBuf),
+    #[error("{} is one of your photos; write the picture somewhere else", .0.display())]
+    WouldOverwritePhoto(PathBuf),
+    #[error("this library uses {}, not {}; name another with --library", has.name(), asked.name())]
+    OtherFeatures { has: Features, asked: Features },
+    #[error("{}: {cause}", path.display())]
+    BadDataSet { path: PathBuf, cause: String },
+
+    // The library, the model or the machine is at fault.
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Vision(#[from] findspot_vision::Error),
+    #[error("the library's catalog failed: {0}")]
+    Catalog(#[from] rusqlite::Error),
+    #[error("{} is not a findspot catalog", .0.display())]
+    NotALibrary(PathBuf),
+    #[error("the library {} has {found}, and this findspot reads {known}; it needs a newer findspot", path.display())]
+    NewerLibrary { path: PathBuf, found: String, known: String },
+    #[error("{} is missing or cut short; `findspot index` rebuilds it", .0.display())]
+    RowsLost(PathBuf),
+    #[error("another findspot is indexing into {}; try again when it has finished", .0.display())]
+    Busy(PathBuf),
+    #[error("this user has no data folder; name a library with --library")]
+    NoDataFolder,
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}

@@ -1,0 +1,179 @@
+//! Brings a library up to date with its folders.
+
+mod walk;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use self::walk::Changes;
+use self::worker::Worker;
+use crate::catalog::{NewPhoto, Stamp, Verdict};
+use crate::rows::RowWriter;
+use crate::{Error, Library, Result, Skipped};
+
+/// The most work that an interruption can lose.
+const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
+
+/// News from a run of [`Library::index`].
+#[derive(Debug)]
+pub enum IndexEvent {
+    /// This many of the new and changed files have been read.
+    Progress {
+        /// Files read so far.
+        done: usize,
+        /// Files to read in this run.
+        total: usize,
+    },
+    /// A file or folder could not be read, and the run goes on.
+    Skipped(Skipped),
+}
+
+/// What a run of [`Library::index`] did.
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub struct IndexReport {
+    /// Photos extracted.
+    pub added: usize,
+    /// New or touched files whose content was known: copies and moves.
+    pub copies: usize,
+    /// Files with a photo that were not read again.
+    pub unchanged: usize,
+    /// Files with a photo that are no longer there.
+    pub removed: usize,
+    /// Images that this run could not read.
+    pub skipped: usize,
+}
+
+enum Finding {
+    Photo(NewPhoto),
+    /// The verdict on the file with this place in the list to read.
+    File(usize, Result<Verdict>),
+}
+
+impl Library {
+    /// Indexes the new and changed files in `folders`, or in all known folders if none is given,
+    /// on every core. What is done is committed as the run goes on.
+    pub fn index(&self, folders: &[PathBuf], report: &mut dyn FnMut(IndexEvent)) -> Result<IndexReport> {
+        let roots = self.roots(folders)?;
+        let mut rows = RowWriter::lock(self.folder(), self.features().dimensions())?;
+        let mut changes = Changes::default();
+        self.catalog().forget_photos_beyond(rows.count()?)?;
+        for root in &roots {
+            let known = self.catalog().files_under(root)?;
+            changes.add(root, known, self.folder());
+        }
+        changes.closed.into_iter().map(IndexEvent::Skipped).for_each(&mut *report);
+        {
+            let catalog = self.catalog();
+            catalog.write(|| {
+                roots.iter().try_for_each(|root| catalog.add_folder(root))?;
+                changes.gone.iter().try_for_each(|(path, _)| catalog.remove_file(path))
+            })?;
+        }
+        let mut totals = self.read_files(&changes.to_read, &mut rows, report)?;
+        totals.unchanged = changes.unchanged_photos;
+        totals.removed = changes.gone.iter().filter(|(_, is_photo)| *is_photo).count();
+        Ok(totals)
+    }
+
+    /// The folders to walk, as absolute paths, none inside another.
+    fn roots(&self, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let known = self.catalog().folders()?;
+        let resolve = |folder: &PathBuf| {
+            let offline = || std::path::absolute(folder).ok().filter(|path| known.contains(path));
+            folder.canonicalize().or_else(|error| offline().ok_or(error)).map_err(Error::io(folder))
+        };
+        let mut roots: Vec<PathBuf> =
+            if folders.is_empty() { known.clone() } else { folders.iter().map(resolve).collect::<Result<_>>()? };
+        if roots.is_empty() {
+            return Err(Error::EmptyLibrary(self.folder().to_owned()));
+        }
+        roots.sort();
+        roots.dedup_by(|inner, outer| inner.starts_with(outer));
+        Ok(roots)
+    }
+
+    fn read_files(
+        &self,
+        files: &[(PathBuf, Stamp)],
+        rows: &mut RowWriter,
+        report: &mut dyn FnMut(IndexEvent),
+    ) -> Result<IndexReport> {
+        if files.is_empty() {
+            return Ok(IndexReport::default());
+        }
+        let (worker, next) = (&Worker::new(self)?, &AtomicUsize::new(0));
+        report(IndexEvent::Progress { done: 0, total: files.len() });
+        std::thread::scope(|scope| {
+            let (sender, findings) = mpsc::sync_channel(1024);
+            for _ in 0..rayon::current_num_threads() {
+                let sender = sender.clone();
+                // A failed send means that the writer has stopped on an error.
+                scope.spawn(move || {
+                    loop {
+                        let at = next.fetch_add(1, Ordering::Relaxed);
+                        let Some((path, _)) = files.get(at) else { return };
+                        let verdict = worker.examine(path, |photo| drop(sender.send(Finding::Photo(photo))));
+                        if sender.send(Finding::File(at, verdict)).is_err() {
+                            return;
+                        }
+                    }
+                });
+            }
+            drop(sender);
+            self.store_findings(findings, files, rows, report)
+        })
+    }
+
+    fn store_findings(
+        &self,
+        findings: Receiver<Finding>,
+        files: &[(PathBuf, Stamp)],
+        rows: &mut RowWriter,
+        report: &mut dyn FnMut(IndexEvent),
+    ) -> Result<IndexReport> {
+        let (mut totals, mut done, mut finished) = (IndexReport::default(), 0, false);
+        while !finished {
+            let (mut photos, mut verdicts) = (Vec::new(), Vec::new());
+            let deadline = Instant::now() + COMMIT_INTERVAL;
+            while let Some(patience) = deadline.checked_duration_since(Instant::now()).filter(|_| !finished) {
+                match findings.recv_timeout(patience) {
+                    Ok(Finding::Photo(photo)) => photos.push(photo),
+                    Ok(Finding::File(at, verdict)) => {
+                        let ((path, stamp), verdict) = (&files[at], verdict?);
+                        totals.copies += usize::from(matches!(verdict, Verdict::Photo(_)));
+                        if let Verdict::Bad(cause) | Verdict::Unreadable(cause) = &verdict {
+                            totals.skipped += 1;
+                            report(IndexEvent::Skipped(Skipped { path: path.clone(), cause: cause.clone() }));
+                        }
+                        verdicts.push((path.as_path(), *stamp, verdict));
+                        done += 1;
+                        report(IndexEvent::Progress { done, total: files.len() });
+                    }
+                    Err(reason) => finished = reason == RecvTimeoutError::Disconnected,
+                }
+            }
+            totals.added += photos.len();
+            self.commit(&photos, &verdicts, rows)?;
+        }
+        totals.copies -= totals.added;
+        Ok(totals)
+    }
+
+    /// Rows reach the disk before the catalog names them, so a crash between the two loses only work.
+    fn commit(&self, photos: &[NewPhoto], verdicts: &[(&Path, Stamp, Verdict)], rows: &mut RowWriter) -> Result<()> {
+        if !photos.is_empty() {
+            let first = self.catalog().row_count()?;
+            rows.write(first, &photos.iter().map(|photo| photo.rows.as_slice()).collect::<Vec<_>>().concat())?;
+        }
+        let catalog = self.catalog();
+        catalog.write(|| {
+            photos.iter().try_for_each(|photo| catalog.add_photo(photo))?;
+            verdicts.iter().try_for_each(|(path, stamp, verdict)| catalog.set_file(path, *stamp, verdict))
+        })
+    }
+}

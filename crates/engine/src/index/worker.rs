@@ -1,0 +1,64 @@
+//! What each core does with one file.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use findspot_vision::{Cores, Extractor, HEAD_LENGTH, date_taken, is_image};
+
+use crate::catalog::{NewPhoto, Verdict};
+use crate::photo_file::{ContentHash, PhotoFile};
+use crate::{Error, Library, Result, rows};
+
+pub(super) struct Worker<'a> {
+    library: &'a Library,
+    extractor: &'a dyn Extractor,
+    /// The contents met in this run. A copy waits for the first of its kind and shares its verdict.
+    met: Mutex<HashMap<ContentHash, Arc<OnceLock<Verdict>>>>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(library: &'a Library) -> Result<Self> {
+        Ok(Self { library, extractor: library.extractor()?, met: Mutex::default() })
+    }
+
+    /// Judges the file at `path`. A new photo goes to `store` before any verdict names it.
+    pub fn examine(&self, path: &Path, store: impl FnOnce(NewPhoto)) -> Result<Verdict> {
+        let mut head = Vec::new();
+        let start = File::open(path).and_then(|file| file.take(HEAD_LENGTH as u64).read_to_end(&mut head));
+        if !is_image(&head, path) {
+            return Ok(Verdict::NotAnImage);
+        }
+        let file = match start.map_err(Error::io(path)).and_then(|_| PhotoFile::read(path)) {
+            Ok(file) => file,
+            Err(error) => return Ok(refusal(error)),
+        };
+        let hash = file.hash();
+        if self.library.catalog().photo_with_hash(&hash)?.is_some() {
+            return Ok(Verdict::Photo(hash));
+        }
+        let verdict = self.met.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_default().clone();
+        let extract = || self.extract(&file, hash).map(store).map_or_else(refusal, |()| Verdict::Photo(hash));
+        Ok(verdict.get_or_init(extract).clone())
+    }
+
+    fn extract(&self, file: &PhotoFile, hash: ContentHash) -> Result<NewPhoto> {
+        let photo = file.decode(self.library.features().short_side())?;
+        let extraction = self.extractor.extract(&photo.pixels, &[], Cores::One);
+        let mut rows = Vec::new();
+        rows::encode(&extraction.whole, 1.0, &mut rows);
+        extraction.regions.iter().for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
+        let masks = extraction.regions.into_iter().map(|region| region.mask).collect();
+        Ok(NewPhoto { hash, size: photo.size, taken: date_taken(&file.bytes), masks, rows })
+    }
+}
+
+fn refusal(error: Error) -> Verdict {
+    match error {
+        Error::BadPhoto { cause, .. } => Verdict::Bad(cause.to_string()),
+        Error::Io { cause, .. } => Verdict::Unreadable(cause.to_string()),
+        other => Verdict::Unreadable(other.to_string()),
+    }
+}

@@ -1,0 +1,40 @@
+//! Reading one photo from disk.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use findspot_vision::{DecodeError, MAX_FILE_BYTES, Photo};
+
+use crate::{Error, Result};
+
+/// The BLAKE3 of a file, which is a photo's identity.
+pub(crate) type ContentHash = [u8; 32];
+
+pub(crate) struct PhotoFile<'a> {
+    pub path: &'a Path,
+    pub bytes: Vec<u8>,
+}
+
+impl<'a> PhotoFile<'a> {
+    pub fn read(path: &'a Path) -> Result<Self> {
+        let metadata = fs::metadata(path).map_err(Error::io(path))?;
+        // Reading a pipe or a device might never end.
+        if !metadata.is_file() {
+            return Err(Error::io(path)(io::Error::other("not a file")));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(Error::BadPhoto { path: path.to_owned(), cause: DecodeError::FileTooLarge });
+        }
+        Ok(Self { path, bytes: fs::read(path).map_err(Error::io(path))? })
+    }
+
+    pub fn hash(&self) -> ContentHash {
+        blake3::hash(&self.bytes).into()
+    }
+
+    pub fn decode(&self, short_side: u32) -> Result<Photo> {
+        findspot_vision::decode(&self.bytes, self.path, short_side)
+            .map_err(|cause| Error::BadPhoto { path: self.path.to_owned(), cause })
+    }
+}

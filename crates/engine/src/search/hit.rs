@@ -1,0 +1,73 @@
+//! What a search takes and gives.
+
+use std::path::PathBuf;
+
+use findspot_vision::{Mask, Rect};
+use serde::Serialize;
+
+use crate::paths;
+
+/// Where a list of hits ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    /// Where matches end, and after this many at most.
+    Matches(usize),
+    /// After this many, matches or not.
+    Top(usize),
+}
+
+impl Default for Limit {
+    fn default() -> Self {
+        Self::Matches(30)
+    }
+}
+
+/// How to search.
+#[derive(Clone, Debug, Default)]
+pub struct SearchOptions {
+    /// Where the hits end.
+    pub limit: Limit,
+}
+
+/// The answer to a query.
+#[derive(Debug)]
+pub struct Results {
+    /// The best first.
+    pub hits: Vec<Hit>,
+    /// Photos that match, listed or not.
+    pub matches: usize,
+    /// Photos that were compared with the query.
+    pub searched: usize,
+    /// Photos in the library.
+    pub photos: usize,
+}
+
+/// A photo that a search found.
+#[derive(Clone, Debug, Serialize)]
+pub struct Hit {
+    /// The photo's file, as an absolute path.
+    #[serde(serialize_with = "paths::serialize")]
+    pub path: PathBuf,
+    /// From 0 to 1. A match has at least 0.5.
+    pub score: f32,
+    /// The region that met each positive term, in the query's order.
+    pub regions: Vec<HitRegion>,
+    /// Other files with the same content.
+    #[serde(serialize_with = "paths::serialize_all", skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<PathBuf>,
+    /// All of the photo's regions, which its outlines depend on.
+    #[serde(skip)]
+    pub masks: Vec<Mask>,
+}
+
+/// Where a photo met a term.
+#[derive(Clone, Debug, Serialize)]
+pub struct HitRegion {
+    /// The region's number in its photo, from one.
+    pub id: usize,
+    /// The box around it.
+    #[serde(rename = "box")]
+    pub bounds: Rect,
+    /// The term, as a query.
+    pub term: String,
+}

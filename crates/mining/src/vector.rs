@@ -1,0 +1,128 @@
+//! Arithmetic on slices of floats.
+
+use rten_simd::ops::{BitOps, FloatOps, NumOps};
+use rten_simd::{Isa, SimdOp};
+
+/// The dot product of two slices of equal length.
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    SumOverPairs::<PRODUCT>(a, b).dispatch()
+}
+
+/// The squared Euclidean distance between two slices of equal length.
+pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    SumOverPairs::<SQUARED_DIFFERENCE>(a, b).dispatch()
+}
+
+/// The sum of absolute differences between two slices of equal length.
+pub fn manhattan_distance(a: &[f32], b: &[f32]) -> f32 {
+    SumOverPairs::<ABSOLUTE_DIFFERENCE>(a, b).dispatch()
+}
+
+/// Adds `factor × values` to `sum`.
+#[inline]
+pub fn add_scaled(sum: &mut [f32], values: &[f32], factor: f32) {
+    assert_eq!(sum.len(), values.len());
+    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+/// Scales `values` to length one, unless they are all zero.
+pub fn normalize(values: &mut [f32]) {
+    let factor = dot(values, values).sqrt().max(1e-20).recip();
+    values.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// Rounds `values` to bytes, and returns the step that one unit of a byte stands for.
+pub fn quantize(values: &[f32], bytes: &mut Vec<i8>) -> f32 {
+    let step = values.iter().fold(1e-20f32, |peak, value| peak.max(value.abs())) / 127.0;
+    bytes.extend(values.iter().map(|value| (value / step).round() as i8));
+    step
+}
+
+/// Sets `out` to `(bytes × step - centre) × weights`.
+pub fn restore(bytes: &[i8], step: f32, centre: &[f32], weights: &[f32], out: &mut [f32]) {
+    struct Restore<'a>(&'a [i8], f32, &'a [f32], &'a [f32], &'a mut [f32]);
+    impl SimdOp for Restore<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn eval<I: Isa>(self, _: I) {
+            let Self(bytes, step, centre, weights, out) = self;
+            // A plain loop, which the compiler vectorises for the instruction set that it lands in.
+            for (((out, &byte), centre), weight) in out.iter_mut().zip(bytes).zip(centre).zip(weights) {
+                *out = (f32::from(byte) * step - centre) * weight;
+            }
+        }
+    }
+    assert!([bytes.len(), centre.len(), weights.len()] == [out.len(); 3]);
+    Restore(bytes, step, centre, weights, out).dispatch();
+}
+
+const PRODUCT: u8 = 0;
+const SQUARED_DIFFERENCE: u8 = 1;
+const ABSOLUTE_DIFFERENCE: u8 = 2;
+
+struct SumOverPairs<'a, const TERM: u8>(&'a [f32], &'a [f32]);
+
+impl<const TERM: u8> SumOverPairs<'_, TERM> {
+    #[inline(always)]
+    fn add<I: Isa>(isa: I, sum: I::F32, a: I::F32, b: I::F32) -> I::F32 {
+        let ops = isa.f32();
+        match TERM {
+            PRODUCT => ops.mul_add(a, b, sum),
+            SQUARED_DIFFERENCE => ops.mul_add(ops.sub(a, b), ops.sub(a, b), sum),
+            _ => ops.add(sum, ops.abs(ops.sub(a, b))),
+        }
+    }
+}
+
+impl<const TERM: u8> SimdOp for SumOverPairs<'_, TERM> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) -> f32 {
+        assert_eq!(self.0.len(), self.1.len());
+        let ops = isa.f32();
+        // Four sums hide the latency of each.
+        let mut sums = [ops.zero(); 4];
+        let (mut left, mut right) = (self.0.chunks_exact(4 * ops.len()), self.1.chunks_exact(4 * ops.len()));
+        for (a, b) in left.by_ref().zip(right.by_ref()) {
+            let (a, b) = (ops.load_many::<4>(a), ops.load_many::<4>(b));
+            for (index, sum) in sums.iter_mut().enumerate() {
+                *sum = Self::add(isa, *sum, a[index], b[index]);
+            }
+        }
+        let mut sum = ops.add(ops.add(sums[0], sums[1]), ops.add(sums[2], sums[3]));
+        for (a, b) in left.remainder().chunks(ops.len()).zip(right.remainder().chunks(ops.len())) {
+            sum = Self::add(isa, sum, ops.load_pad(a).0, ops.load_pad(b).0);
+        }
+        ops.sum(sum)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sums_match_plain_loops_at_every_length() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for length in 0..200 {
+            let [a, b]: [Vec<f32>; 2] = [(); 2].map(|()| (0..length).map(|_| rng.f32() - 0.5).collect());
+            let pairs = || a.iter().zip(&b);
+            assert!((dot(&a, &b) - pairs().map(|(a, b)| a * b).sum::<f32>()).abs() < 1e-4);
+            assert!((squared_distance(&a, &b) - pairs().map(|(a, b)| (a - b).powi(2)).sum::<f32>()).abs() < 1e-4);
+            assert!((manhattan_distance(&a, &b) - pairs().map(|(a, b)| (a - b).abs()).sum::<f32>()).abs() < 1e-4);
+        }
+    }
+
+    #[test]
+    fn bytes_restore_to_within_half_a_step() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let values: Vec<f32> = (0..99).map(|_| rng.f32() * 8.0 - 5.0).collect();
+        let (mut bytes, mut out) = (Vec::new(), vec![0.0; 99]);
+        let step = quantize(&values, &mut bytes);
+        restore(&bytes, step, &[1.0; 99], &[2.0; 99], &mut out);
+        assert!(step < 5.0 / 126.0);
+        assert!(values.iter().zip(out).all(|(value, out)| (out / 2.0 + 1.0 - value).abs() <= 0.501 * step));
+    }
+}

@@ -1,0 +1,39 @@
+//! Reusable memory for floats.
+
+use std::ops::{Deref, DerefMut};
+
+const CACHE_LINE: usize = 64;
+
+/// Floats that start on a cache line, so that no vector load or store straddles two.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    values: Vec<f32>,
+    start: usize,
+    length: usize,
+}
+
+impl Buffer {
+    /// Sets the length. The contents are whatever was left.
+    pub fn take(&mut self, length: usize) -> &mut [f32] {
+        if self.values.len() < length + CACHE_LINE {
+            self.values = vec![0.0; length + CACHE_LINE];
+            self.start = self.values.as_ptr().align_offset(CACHE_LINE);
+        }
+        self.length = length;
+        self
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        &self.values[self.start..][..self.length]
+    }
+}
+
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.values[self.start..][..self.length]
+    }
+}

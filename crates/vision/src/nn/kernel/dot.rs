@@ -1,0 +1,133 @@
+//! The tile loop for processors that add four byte products into a 32-bit lane.
+
+use super::{BLOCK, Kernel, PANEL, Tile};
+
+/// A vector of 32-bit lanes, each of which can also be read as four bytes.
+///
+/// # Safety
+/// Callers enable the implementation's processor features and pass pointers to a whole vector.
+pub(super) trait Lanes: Copy {
+    const COUNT: usize;
+    /// Whether `dot` reads activations as unsigned.
+    const UNSIGNED: bool;
+    /// Cache lines to prefetch in each block.
+    const PREFETCH: usize = 0;
+
+    unsafe fn load(from: *const i32) -> Self;
+    unsafe fn splat(value: i32) -> Self;
+    unsafe fn dot(self, activations: Self, weights: Self) -> Self;
+    unsafe fn store(self, to: *mut i32);
+    unsafe fn prefetch(_at: *const i8) {}
+}
+
+pub(super) const fn kernel<L: Lanes, const ROWS: usize, const VECTORS: usize>(
+    name: &'static str,
+    multiply: unsafe fn(Tile),
+) -> Kernel {
+    let (columns, prefetch) = (VECTORS * L::COUNT, L::PREFETCH * 64);
+    assert!(ROWS * columns <= super::MAX_TILE && columns % PANEL == 0);
+    Kernel { name, rows: ROWS, columns, unsigned: L::UNSIGNED, prefetch, multiply }
+}
+
+/// # Safety
+/// As for [`Kernel::multiply`] and [`Lanes`].
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "constant indices keep the sums in registers")]
+pub(super) unsafe fn multiply<L: Lanes, const ROWS: usize, const VECTORS: usize>(tile: Tile) {
+    // SAFETY: every offset stays within the layouts that the caller vouches for.
+    unsafe {
+        let mut sums = [[L::splat(0); VECTORS]; ROWS];
+        if L::UNSIGNED {
+            for vector in 0..VECTORS {
+                let start = L::load(tile.starts.add(vector * L::COUNT));
+                for row in 0..ROWS {
+                    sums[row][vector] = start;
+                }
+            }
+        }
+        let panel_length = tile.blocks * BLOCK / 4 * PANEL;
+        let mut activations = tile.activations.cast::<i32>();
+        let mut weights = tile.weights.cast::<i32>();
+        for block in 0..tile.blocks {
+            for line in 0..L::PREFETCH {
+                L::prefetch(tile.upcoming.wrapping_add((block * L::PREFETCH + line) * 64));
+            }
+            for step in 0..BLOCK / 4 {
+                let mut loaded = [L::splat(0); VECTORS];
+                for vector in 0..VECTORS {
+                    let column = vector * L::COUNT;
+                    let offset = column / PANEL * panel_length + column % PANEL;
+                    loaded[vector] = L::load(weights.add(offset));
+                }
+                for row in 0..ROWS {
+                    let four = L::splat(activations.add(row * BLOCK / 4 + step).read_unaligned());
+                    for vector in 0..VECTORS {
+                        sums[row][vector] = sums[row][vector].dot(four, loaded[vector]);
+                    }
+                }
+                weights = weights.add(PANEL);
+            }
+            activations = activations.add(ROWS * BLOCK / 4);
+        }
+        for row in 0..ROWS {
+            for vector in 0..VECTORS {
+                sums[row][vector].store(tile.sums.add((row * VECTORS + vector) * L::COUNT));
+            }
+        }
+    }
+}
+
+/// Plain Rust, for any processor.
+#[derive(Clone, Copy)]
+struct Portable<const COUNT: usize, const UNSIGNED: bool>([i32; COUNT]);
+
+impl<const COUNT: usize, const UNSIGNED: bool> Lanes for Portable<COUNT, UNSIGNED> {
+    const COUNT: usize = COUNT;
+    const UNSIGNED: bool = UNSIGNED;
+
+    #[inline(always)]
+    unsafe fn load(from: *const i32) -> Self {
+        // SAFETY: the caller passes a whole vector.
+        Self(unsafe { from.cast::<[i32; COUNT]>().read_unaligned() })
+    }
+
+    #[inline(always)]
+    unsafe fn splat(value: i32) -> Self {
+        Self([value; COUNT])
+    }
+
+    #[inline(always)]
+    unsafe fn dot(mut self, activations: Self, weights: Self) -> Self {
+        let signed = |lane: i32, byte: u32| (lane << (24 - 8 * byte)) >> 24;
+        for lane in 0..COUNT {
+            for byte in 0..4 {
+                let activation = signed(activations.0[lane], byte);
+                let activation = if UNSIGNED { activation & 0xff } else { activation };
+                let product = activation.wrapping_mul(signed(weights.0[lane], byte));
+                self.0[lane] = self.0[lane].wrapping_add(product);
+            }
+        }
+        self
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut i32) {
+        // SAFETY: the caller passes a whole vector.
+        unsafe { to.cast::<[i32; COUNT]>().write_unaligned(self.0) }
+    }
+}
+
+const fn portable<L: Lanes, const ROWS: usize, const VECTORS: usize>() -> Kernel {
+    kernel::<L, ROWS, VECTORS>("portable", multiply::<L, ROWS, VECTORS>)
+}
+
+pub(super) const PORTABLE: Kernel = portable::<Portable<16, false>, 4, 1>();
+
+#[cfg(test)]
+pub(super) fn stand_ins() -> Vec<Kernel> {
+    vec![
+        portable::<Portable<16, true>, 14, 2>(),
+        portable::<Portable<8, true>, 6, 2>(),
+        portable::<Portable<4, false>, 6, 4>(),
+    ]
+}

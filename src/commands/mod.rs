@@ -1,0 +1,61 @@
+//! One file for each command.
+
+mod eval;
+mod index;
+mod regions;
+mod search;
+mod status;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use findspot_engine::{Library, ModelStore};
+
+use crate::arguments::{Arguments, Command};
+use crate::output::Output;
+use crate::progress::Progress;
+
+pub enum Outcome {
+    Done,
+    NoMatch,
+}
+
+/// What every command may need.
+struct Context {
+    library: Option<PathBuf>,
+    store: ModelStore,
+    progress: Arc<Progress>,
+    output: Output,
+}
+
+impl Context {
+    fn library_folder(&self) -> Result<PathBuf> {
+        Ok(self.library.clone().map_or_else(Library::default_folder, Ok)?)
+    }
+
+    fn open_library(&self) -> Result<Library> {
+        Ok(Library::open(&self.library_folder()?, self.store.clone())?)
+    }
+}
+
+pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result<Outcome> {
+    let progress = Arc::new(Progress::default());
+    let shown = progress.clone();
+    let store = ModelStore {
+        folder: model_dir,
+        progress: Arc::new(move |step| shown.model(step)),
+        ..ModelStore::from_environment()?
+    };
+    let context = &mut Context { library, store, progress, output: Output::new(json) };
+    let outcome = match command {
+        Command::Index(arguments) => index::run(&arguments, context),
+        Command::Search(arguments) => search::run(&arguments, context),
+        Command::Regions(arguments) => regions::run(&arguments, context),
+        Command::Status(arguments) => status::run(&arguments, context),
+        Command::Eval(arguments) => eval::run(arguments, context),
+    }?;
+    context.output.stdout.flush()?;
+    Ok(outcome)
+}
