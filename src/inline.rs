@@ -38,7 +38,9 @@ impl Pictures {
             Self::Auto if has("TERM", &["kitty", "ghostty"]) || has("KITTY_WINDOW_ID", &[""]) => Self::Kitty,
             Self::Auto if has("TERM_PROGRAM", &["iTerm", "WezTerm", "mintty", "rio", "Warp"]) => Self::Iterm,
             Self::Auto if has("LC_TERMINAL", &["iTerm"]) || has("KONSOLE_VERSION", &[""]) => Self::Iterm,
-            Self::Auto if has("TERM", &["foot", "mlterm", "contour"]) || has("WT_SESSION", &[""]) => Self::Sixel,
+            Self::Auto if has("TERM", &["foot", "mlterm", "contour"]) || has("WT_SESSION", &[""]) => {
+                Self::Sixel
+            }
             Self::Auto => Self::Never,
             chosen => chosen,
         }
@@ -76,5 +78,37 @@ impl Pictures {
         }
         writeln!(out)?;
         Ok(out.flush()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(pictures: Pictures) -> (RgbImage, String) {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (picture, mut out) =
+            (RgbImage::from_fn(60, 48, |_, _| image::Rgb([rng.u8(..), 9, 200])), Vec::new());
+        pictures.show(&picture, &mut out).unwrap();
+        (picture, String::from_utf8(out).unwrap())
+    }
+
+    #[test]
+    fn kitty_gets_the_picture_in_chunks_of_which_only_the_last_is_final() {
+        let (picture, text) = shown(Pictures::Kitty);
+        let chunks: Vec<_> =
+            text.trim_end().split_terminator("\x1b\\").map(|chunk| chunk.split_once(';').unwrap()).collect();
+        assert_eq!((chunks[0].0, chunks[chunks.len() - 1].0), ("\x1b_Ga=T,f=100,q=2,m=1", "\x1b_Gm=0"));
+        let png = BASE64_STANDARD.decode(chunks.iter().map(|chunk| chunk.1).collect::<String>()).unwrap();
+        assert_eq!(image::load_from_memory(&png).unwrap().into_rgb8(), picture);
+    }
+
+    #[test]
+    fn iterm_and_sixel_get_one_sequence_of_the_right_size() {
+        let text = shown(Pictures::Iterm).1;
+        let data = text.strip_prefix("\x1b]1337;File=inline=1:").unwrap().strip_suffix("\x07\n").unwrap();
+        assert_eq!(image::load_from_memory(&BASE64_STANDARD.decode(data).unwrap()).unwrap().width(), 60);
+        let text = shown(Pictures::Sixel).1;
+        assert!(text.starts_with("\x1bP") && text.contains(";60;48") && text.ends_with("\x1b\\\n"));
     }
 }

@@ -42,7 +42,9 @@ impl Output {
 
 /// With control characters spelled out, so that a file's name cannot steer the terminal.
 pub fn printable(text: impl Display) -> String {
-    let spell = |character: char| if character.is_control() { character.escape_default().collect() } else { String::from(character) };
+    let spell = |character: char| {
+        if character.is_control() { character.escape_default().collect() } else { String::from(character) }
+    };
     text.to_string().chars().map(spell).collect()
 }
 

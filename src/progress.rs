@@ -40,7 +40,8 @@ impl Progress {
             ModelProgress::Done => self.finish(),
             ModelProgress::Downloading { file, done, total } => {
                 let bytes = |count: f64| HumanBytes(count as u64).to_string();
-                let counts = |rate| format!("{} of {}, {}/s", bytes(done as f64), bytes(total as f64), bytes(rate));
+                let counts =
+                    |rate| format!("{} of {}, {}/s", bytes(done as f64), bytes(total as f64), bytes(rate));
                 self.advance(&format!("downloading {file}"), done, total, counts);
             }
         }
@@ -49,8 +50,11 @@ impl Progress {
     pub fn index(&self, event: IndexEvent) {
         match event {
             IndexEvent::Progress { done, total } => {
-                self.advance("indexing", done as u64, total as u64, |rate| format!("{done} of {total}, {rate:.1} files/s"));
+                self.advance("indexing", done as u64, total as u64, |rate| {
+                    format!("{done} of {total}, {rate:.1} files/s")
+                });
             }
+            IndexEvent::Arranging => self.start("arranging the trees"),
             IndexEvent::Skipped(skipped) => {
                 let line = format!("skipped {}: {}", skipped.path.display(), skipped.cause);
                 self.with_task(|task| match task {
@@ -79,12 +83,18 @@ impl Progress {
         self.with_task(|task| {
             task.take_if(|task| task.name != name);
             let task = task.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template("{prefix} {wide_bar} {msg}").expect("the template is valid");
-                let bar = ProgressBar::new(total).with_style(style).with_prefix(name.to_owned()).with_position(done);
+                let style =
+                    ProgressStyle::with_template("{prefix} {wide_bar} {msg}").expect("the template is valid");
+                let bar = ProgressBar::new(total)
+                    .with_style(style)
+                    .with_prefix(name.to_owned())
+                    .with_position(done);
                 // What an earlier run did must not count towards the rate.
                 bar.reset_eta();
                 // The first line of a log comes as soon as there is a rate to tell.
-                let logged = Instant::now().checked_sub(LOG_INTERVAL - Duration::from_secs(1)).unwrap_or_else(Instant::now);
+                let logged = Instant::now()
+                    .checked_sub(LOG_INTERVAL - Duration::from_secs(1))
+                    .unwrap_or_else(Instant::now);
                 Task { name: name.into(), bar, logged }
             });
             task.bar.set_position(done);

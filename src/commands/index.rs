@@ -21,14 +21,17 @@ pub(super) fn run(arguments: &Index, context: &mut Context) -> Result<Outcome> {
     let library = Library::create(&folder, arguments.features, context.store.clone())?;
     let report = library.index(&arguments.folders, &mut |event| context.progress.index(event))?;
     context.progress.finish();
-    let mut summary = format!("added {} in {:.1} s", counted(report.added, "photo"), started.elapsed().as_secs_f32());
+    let mut summary =
+        format!("added {} in {:.1} s", counted(report.added, "photo"), started.elapsed().as_secs_f32());
     let others = [
         (report.copies, "copied or moved"),
         (report.unchanged, "unchanged"),
         (report.removed, "removed"),
         (report.skipped, "skipped"),
     ];
-    summary.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}")));
+    summary.extend(
+        others.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}")),
+    );
     context.output.line(&report, summary)?;
     Ok(Outcome::Done)
 }

@@ -1,7 +1,11 @@
 //! One file for each command.
 
+mod clusters;
 mod eval;
 mod index;
+mod keyword;
+mod learn;
+mod listing;
 mod regions;
 mod search;
 mod status;
@@ -53,6 +57,9 @@ pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result
         Command::Index(arguments) => index::run(&arguments, context),
         Command::Search(arguments) => search::run(&arguments, context),
         Command::Regions(arguments) => regions::run(&arguments, context),
+        Command::Clusters(arguments) => clusters::run(&arguments, context),
+        Command::Keyword(arguments) => keyword::run(&arguments, context),
+        Command::Learn => learn::run(context),
         Command::Status(arguments) => status::run(&arguments, context),
         Command::Eval(arguments) => eval::run(arguments, context),
     }?;

@@ -14,14 +14,23 @@ pub(super) fn run(arguments: &Status, context: &mut Context) -> Result<Outcome> 
         return Ok(Outcome::Done);
     }
     let status = library.status()?;
-    output.line(&status, format!("library   {} ({})", status.library.display(), DecimalBytes(status.bytes)))?;
+    output
+        .line(&status, format!("library   {} ({})", status.library.display(), DecimalBytes(status.bytes)))?;
     output.text(format!("features  {}", status.features))?;
     output.text(format!("photos    {} in {}", status.photos, counted(status.files, "file")))?;
     output.text(format!("regions   {}", status.regions))?;
     output.text(format!("offline   {}", status.offline))?;
-    output.text(format!("skipped   {}{}", status.skipped, if status.skipped > 0 { " (--skipped lists them)" } else { "" }))?;
+    output.text(format!(
+        "skipped   {}{}",
+        status.skipped,
+        if status.skipped > 0 { " (--skipped lists them)" } else { "" }
+    ))?;
     for folder in &status.folders {
-        output.text(format!("folder    {}{}", folder.path.display(), if folder.offline { " (offline)" } else { "" }))?;
+        output.text(format!(
+            "folder    {}{}",
+            folder.path.display(),
+            if folder.offline { " (offline)" } else { "" }
+        ))?;
     }
     Ok(Outcome::Done)
 }

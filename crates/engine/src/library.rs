@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use findspot_vision::{Cores, Extraction, Extractor, Features, Mask, ModelStore, Rect, Region};
 
-use crate::catalog::{self, Catalog};
+use crate::catalog::{self, Catalog, StoredPhoto};
 use crate::photo_file::PhotoFile;
-use crate::rows::Rows;
+use crate::rows::{RowWriter, Rows};
 use crate::{Error, Result};
 
 /// Photos, their regions, and the user's work on them, kept in one folder.
@@ -41,19 +41,36 @@ impl Library {
         if is_new && entries.any(|entry| findspot_vision::is_image(&[], &entry.path())) {
             return Err(Error::LibraryAmongPhotos(folder.to_owned()));
         }
-        let library = Self::with_catalog(folder, Catalog::open(folder, features.unwrap_or_default())?, store)?;
+        let catalog = Catalog::open(folder, features.unwrap_or_default())?;
+        // A first run whose download failed must not stand in the way of an extractor that needs none.
+        if let Some(asked) =
+            features.filter(|asked| catalog.features().is_ok_and(|(name, _)| name != asked.name()))
+        {
+            let _no_run_under_way = RowWriter::lock(folder, asked.dimensions())?;
+            catalog.set_features_if_unused(asked)?;
+        }
+        let library = Self::with_catalog(folder, catalog, store)?;
         match features {
-            Some(asked) if asked != library.features => Err(Error::OtherFeatures { has: library.features, asked }),
+            Some(asked) if asked != library.features => {
+                Err(Error::OtherFeatures { has: library.features, asked })
+            }
             _ => Ok(library),
         }
     }
 
     fn with_catalog(folder: &Path, catalog: Catalog, store: ModelStore) -> Result<Self> {
-        let folder = folder.canonicalize().or_else(|_| std::path::absolute(folder)).map_err(Error::io(folder))?;
+        let folder =
+            folder.canonicalize().or_else(|_| std::path::absolute(folder)).map_err(Error::io(folder))?;
         let (name, version) = catalog.features()?;
         let Some(features) = Features::named(&name).filter(|features| features.version() == version) else {
-            let known = Features::ALL.map(|features| format!("{} {}", features.name(), features.version())).join(", ");
-            return Err(Error::NewerLibrary { path: folder, found: format!("the extractor {name} {version}"), known });
+            let known = Features::ALL
+                .map(|features| format!("{} {}", features.name(), features.version()))
+                .join(", ");
+            return Err(Error::NewerLibrary {
+                path: folder,
+                found: format!("the extractor {name} {version}"),
+                known,
+            });
         };
         Ok(Self { folder, catalog: Mutex::new(catalog), features, store, extractor: OnceLock::new() })
     }
@@ -70,7 +87,12 @@ impl Library {
 
     /// The regions of a photo, in the library or not. Region 1 comes first.
     pub fn regions(&self, photo: &Path) -> Result<Vec<Mask>> {
-        Ok(self.extraction(&PhotoFile::read(photo)?, &[])?.regions.into_iter().map(|region| region.mask).collect())
+        Ok(self
+            .extraction(&PhotoFile::read(photo)?, &[])?
+            .regions
+            .into_iter()
+            .map(|region| region.mask)
+            .collect())
     }
 
     pub(crate) fn catalog(&self) -> MutexGuard<'_, Catalog> {
@@ -89,15 +111,21 @@ impl Library {
     /// What the library holds for this content if that is enough, or else a fresh extraction.
     pub(crate) fn extraction(&self, file: &PhotoFile, boxes: &[Rect]) -> Result<Extraction> {
         let stored = self.catalog().photo_with_hash(&file.hash())?;
-        let Some(photo) = stored.filter(|_| boxes.is_empty()) else {
-            let pixels = file.decode(self.features.short_side())?.pixels;
-            return Ok(self.extractor()?.extract(&pixels, boxes, Cores::All));
-        };
+        if let Some(photo) = stored.filter(|_| boxes.is_empty()) {
+            return self.stored_extraction(&photo);
+        }
+        let pixels = file.decode(self.features.short_side())?.pixels;
+        Ok(self.extractor()?.extract(&pixels, boxes, Cores::All))
+    }
+
+    pub(crate) fn stored_extraction(&self, photo: &StoredPhoto) -> Result<Extraction> {
         let rows = Rows::open(&self.folder, self.features.dimensions(), photo.first_row + 1 + photo.regions)?;
         let masks = self.catalog().masks(photo.id)?.into_iter().zip(photo.first_row + 1..);
         Ok(Extraction {
             whole: rows.get(photo.first_row).description(),
-            regions: masks.map(|(mask, row)| Region { mask, description: rows.get(row).description() }).collect(),
+            regions: masks
+                .map(|(mask, row)| Region { mask, description: rows.get(row).description() })
+                .collect(),
             boxes: Vec::new(),
         })
     }

@@ -110,7 +110,9 @@ pub(crate) struct RowWriter {
 
 impl RowWriter {
     pub fn lock(folder: &Path, dimensions: usize) -> Result<Self> {
-        let open = |path: &Path| File::options().create(true).write(true).truncate(false).open(path).map_err(Error::io(path));
+        let open = |path: &Path| {
+            File::options().create(true).write(true).truncate(false).open(path).map_err(Error::io(path))
+        };
         let lock_path = folder.join("index.lock");
         let lock = open(&lock_path)?;
         lock.try_lock().map_err(|error| match error {

@@ -1,6 +1,8 @@
 //! A library's photos at one moment, as points that can be compared.
 
-use findspot_mining::vector::{add_scaled, dot, normalize, restore};
+use std::ops::Range;
+
+use findspot_mining::vector::{add_scaled, dot, manhattan_distance, normalize, restore, squared_distance};
 use findspot_vision::Metric;
 use rayon::prelude::*;
 
@@ -34,7 +36,12 @@ pub(crate) struct Space {
     /// By [`Scope`].
     centres: [Vec<f32>; 2],
     zeros: Vec<f32>,
+    ones: Vec<f32>,
     weights: Vec<f32>,
+    /// Otherwise, by the sum of absolute differences.
+    by_cosine: bool,
+    /// The dimensions by which the region tree clusters, stage by stage.
+    pub stages: Vec<Range<usize>>,
 }
 
 impl Space {
@@ -43,9 +50,17 @@ impl Space {
         let last = photos.last().ok_or_else(|| crate::Error::EmptyLibrary(library.folder().to_owned()))?;
         let dimensions = library.features().dimensions();
         let rows = Rows::open(library.folder(), dimensions, last.first_row + 1 + last.regions)?;
-        let Metric::CentredCosine { usual_region, usual_whole } = library.features().metric();
-        let mut space = Self { photos, rows, centres: [usual_whole, usual_region], zeros: vec![0.0; dimensions], weights: vec![1.0; dimensions] };
-        space.blend_in_own_means();
+        let (zeros, ones) = (vec![0.0; dimensions], vec![1.0; dimensions]);
+        let (by_cosine, centres, weights, stages) = match library.features().metric() {
+            Metric::CentredCosine { usual_region, usual_whole } => {
+                (true, [usual_whole, usual_region], ones.clone(), std::iter::once(0..dimensions).collect())
+            }
+            Metric::Manhattan { weights, groups } => (false, [zeros.clone(), zeros.clone()], weights, groups),
+        };
+        let mut space = Self { photos, rows, centres, zeros, ones, weights, by_cosine, stages };
+        if by_cosine {
+            space.blend_in_own_means();
+        }
         Ok(space)
     }
 
@@ -64,7 +79,7 @@ impl Space {
         let mean = |rows: Vec<Row>| {
             let (mut mean, mut vector) = (self.zeros.clone(), self.zeros.clone());
             for row in &rows {
-                restore(row.bytes, row.step, &self.zeros, &self.weights, &mut vector);
+                restore(row.bytes, row.step, &self.zeros, &self.ones, &mut vector);
                 add_scaled(&mut mean, &vector, 1.0 / rows.len() as f32);
             }
             mean
@@ -75,9 +90,13 @@ impl Space {
         ]
     }
 
+    pub fn everything(&self) -> Vec<usize> {
+        (0..self.photos.len()).collect()
+    }
+
     /// Up to `size` photos that depend only on which contents the library holds.
     pub fn sample(&self, size: usize) -> Vec<usize> {
-        let mut sample: Vec<usize> = (0..self.photos.len()).collect();
+        let mut sample = self.everything();
         if size < sample.len() {
             sample.select_nth_unstable_by_key(size, |&photo| self.photos[photo].key);
             sample.truncate(size);
@@ -103,32 +122,55 @@ impl Space {
     }
 
     pub fn point(&self, row: Row, scope: Scope) -> Point {
-        self.point_of(&row.description().vector, scope)
+        let mut point = self.zeros.clone();
+        restore(row.bytes, row.step, &self.centres[scope as usize], &self.weights, &mut point);
+        self.finish(point)
     }
 
     pub fn point_of(&self, vector: &[f32], scope: Scope) -> Point {
         let centred = vector.iter().zip(&self.centres[scope as usize]).zip(&self.weights);
-        let point: Point = centred.map(|((value, centre), weight)| (value - centre) * weight).collect();
-        self.mix([(1.0, &point)])
+        self.finish(centred.map(|((value, centre), weight)| (value - centre) * weight).collect())
+    }
+
+    fn finish(&self, mut point: Point) -> Point {
+        if self.by_cosine {
+            normalize(&mut point);
+        }
+        point
     }
 
     /// The weighted mean of some points.
     pub fn mix<'a>(&self, points: impl IntoIterator<Item = (f32, &'a Point)>) -> Point {
-        let mut sum = self.zeros.clone();
-        points.into_iter().for_each(|(weight, point)| add_scaled(&mut sum, point, weight));
-        normalize(&mut sum);
-        sum
+        let (mut sum, mut total) = (self.zeros.clone(), 0.0);
+        for (weight, point) in points {
+            add_scaled(&mut sum, point, weight);
+            total += weight;
+        }
+        sum.iter_mut().for_each(|value| *value /= total);
+        self.finish(sum)
     }
 
     /// One for the same thing, about zero for unrelated things.
     pub fn similarity(&self, a: &[f32], b: &[f32]) -> f32 {
-        dot(a, b)
+        if self.by_cosine { dot(a, b) } else { 1.0 - manhattan_distance(a, b) }
+    }
+
+    /// What clustering takes for the squared distance between points, or means of points.
+    pub fn dissimilarity(&self, a: &[f32], b: &[f32]) -> f32 {
+        if self.by_cosine { squared_distance(a, b) } else { manhattan_distance(a, b).powi(2) }
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { space: self, buffer: self.zeros.clone() }
     }
 
     /// Maps each of `photos` on all cores.
     pub fn scan<T: Send>(&self, photos: &[usize], judge: impl Fn(&mut Reader, usize) -> T + Sync) -> Vec<T> {
-        let reader = || Reader { space: self, buffer: self.zeros.clone() };
-        photos.par_iter().with_min_len(16).map_init(reader, |reader, &photo| judge(reader, photo)).collect()
+        photos
+            .par_iter()
+            .with_min_len(16)
+            .map_init(|| self.reader(), |reader, &photo| judge(reader, photo))
+            .collect()
     }
 }
 
@@ -142,13 +184,14 @@ impl Reader<'_> {
     pub fn similarity(&mut self, row: Row, scope: Scope, point: &[f32]) -> f32 {
         let Self { space, buffer } = self;
         restore(row.bytes, row.step, &space.centres[scope as usize], &space.weights, buffer);
-        dot(buffer, point) / dot(buffer, buffer).sqrt().max(1e-20)
+        let length = if space.by_cosine { dot(buffer, buffer).sqrt().max(1e-20) } else { 1.0 };
+        space.similarity(buffer, point) / length
     }
 
-    /// The dot product with the vector as it was extracted.
-    pub fn plain_dot(&mut self, row: Row, vector: &[f32]) -> f32 {
-        restore(row.bytes, row.step, &self.space.zeros, &self.space.weights, &mut self.buffer);
-        dot(&self.buffer, vector)
+    /// The dot product of each of `others` with the row's vector as it was extracted.
+    pub fn plain_dots(&mut self, row: Row, others: &[Vec<f32>]) -> impl Iterator<Item = f32> {
+        restore(row.bytes, row.step, &self.space.zeros, &self.space.ones, &mut self.buffer);
+        others.iter().map(|other| dot(&self.buffer, other))
     }
 }
 

@@ -57,12 +57,15 @@ impl Library {
     /// Counts what the library holds.
     pub fn status(&self) -> Result<Status> {
         let catalog = self.catalog();
-        let (photos, files, folders, skipped) =
-            catalog.read(|| Ok((catalog.photos()?, catalog.photo_files()?, catalog.folders()?, catalog.skipped()?)))?;
+        let (photos, files, folders, skipped) = catalog.read(|| {
+            Ok((catalog.photos()?, catalog.photo_files()?, catalog.folders()?, catalog.skipped()?))
+        })?;
         let folder = |path: PathBuf| Folder { offline: !path.is_file() && paths::is_offline(&path), path };
         let folders: Vec<Folder> = folders.into_iter().map(folder).collect();
-        let is_online = |path: &PathBuf| !folders.iter().any(|folder| folder.offline && path.starts_with(&folder.path));
-        let online: HashSet<_> = files.iter().filter(|file| is_online(&file.path)).map(|file| file.photo).collect();
+        let is_online =
+            |path: &PathBuf| !folders.iter().any(|folder| folder.offline && path.starts_with(&folder.path));
+        let online: HashSet<_> =
+            files.iter().filter(|file| is_online(&file.path)).map(|file| file.photo).collect();
         let entries = self.folder().read_dir().into_iter().flatten().flatten();
         Ok(Status {
             library: self.folder().to_owned(),

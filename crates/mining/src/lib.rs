@@ -1,19 +1,26 @@
 //! Algorithms on vectors and graphs. Nothing here knows about photos or files.
 //!
-//! [`ward_among_neighbours`] builds a [`Dendrogram`], which is then cut into clusters:
+//! [`Hierarchy`] is a tree of clusters for many points. [`ward`] and [`ward_among_neighbours`] build a
+//! [`Dendrogram`], which is then cut into clusters:
 //!
 //! ```
 //! use findspot_mining::{grid_edges, ward_among_neighbours};
 //!
-//! let mut brightness = [0.0, 0.1, 5.0, 0.2];
+//! let mut brightness = [[0.0], [0.1], [5.0], [0.2]];
 //! let edges = grid_edges(4, 1).map(|(a, b)| (a, b, 1.0));
-//! let tree = ward_among_neighbours(&mut brightness, 1, edges, 1.0);
+//! let tree = ward_among_neighbours(&mut brightness, edges, 1.0);
 //! assert_eq!(tree.cut(3), [0, 0, 1, 2]);
 //! ```
 
 mod dendrogram;
+mod groups;
+mod hierarchy;
 mod neighbour_ward;
 pub mod vector;
+mod ward;
 
 pub use dendrogram::{Dendrogram, Merge};
+pub use groups::Dissimilarity;
+pub use hierarchy::{Cluster, Hierarchy, Stage};
 pub use neighbour_ward::{grid_edges, ward_among_neighbours};
+pub use ward::ward;

@@ -25,6 +25,18 @@ pub fn add_scaled(sum: &mut [f32], values: &[f32], factor: f32) {
     sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }
 
+/// The mean of vectors of equal length; empty if there are none.
+pub fn mean(vectors: impl IntoIterator<Item = impl AsRef<[f32]>>) -> Vec<f32> {
+    let (mut sum, mut count) = (Vec::new(), 0.0);
+    for vector in vectors {
+        sum.resize(vector.as_ref().len(), 0.0);
+        add_scaled(&mut sum, vector.as_ref(), 1.0);
+        count += 1.0;
+    }
+    sum.iter_mut().for_each(|value| *value /= count);
+    sum
+}
+
 /// Scales `values` to length one, unless they are all zero.
 pub fn normalize(values: &mut [f32]) {
     let factor = dot(values, values).sqrt().max(1e-20).recip();
@@ -110,8 +122,12 @@ mod tests {
             let [a, b]: [Vec<f32>; 2] = [(); 2].map(|()| (0..length).map(|_| rng.f32() - 0.5).collect());
             let pairs = || a.iter().zip(&b);
             assert!((dot(&a, &b) - pairs().map(|(a, b)| a * b).sum::<f32>()).abs() < 1e-4);
-            assert!((squared_distance(&a, &b) - pairs().map(|(a, b)| (a - b).powi(2)).sum::<f32>()).abs() < 1e-4);
-            assert!((manhattan_distance(&a, &b) - pairs().map(|(a, b)| (a - b).abs()).sum::<f32>()).abs() < 1e-4);
+            assert!(
+                (squared_distance(&a, &b) - pairs().map(|(a, b)| (a - b).powi(2)).sum::<f32>()).abs() < 1e-4
+            );
+            assert!(
+                (manhattan_distance(&a, &b) - pairs().map(|(a, b)| (a - b).abs()).sum::<f32>()).abs() < 1e-4
+            );
         }
     }
 

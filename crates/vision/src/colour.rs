@@ -11,7 +11,8 @@ pub(crate) fn lab(pixel: [u8; 3]) -> [f32; 3] {
         })
     });
     // sRGB to XYZ, each row divided by the white point.
-    const XYZ: [[f32; 3]; 3] = [[0.43395, 0.37621, 0.18984], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]];
+    const XYZ: [[f32; 3]; 3] =
+        [[0.43395, 0.37621, 0.18984], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]];
     let [red, green, blue] = pixel.map(|byte| LINEAR[usize::from(byte)]);
     let [x, y, z] = XYZ.map(|[r, g, b]| match r * red + g * green + b * blue {
         dark @ ..=0.008856 => 7.787 * dark + 16.0 / 116.0,
@@ -21,7 +22,8 @@ pub(crate) fn lab(pixel: [u8; 3]) -> [f32; 3] {
 }
 
 /// The centres of four bins on each of L\*, a\* and b\*, closest around grey, where most pixels lie.
-const CENTRES: [[f32; 4]; 3] = [[10.0, 35.0, 60.0, 85.0], [-20.0, -3.0, 8.0, 35.0], [-25.0, -3.0, 12.0, 40.0]];
+const CENTRES: [[f32; 4]; 3] =
+    [[10.0, 35.0, 60.0, 85.0], [-20.0, -3.0, 8.0, 35.0], [-25.0, -3.0, 12.0, 40.0]];
 
 /// The weight of colours in each of 4 × 4 × 4 bins.
 pub(crate) type Histogram = [f32; 64];
@@ -55,7 +57,10 @@ impl Palette {
     /// The Bhattacharyya coefficient: one for the same colours, zero for none in common.
     pub fn overlap(&self, other: &Self) -> f32 {
         let dot = |a: &Self, b: &Self| {
-            let products = a.0.iter().zip(b.0).map(|(a, b)| u32::from((a & 15) * (b & 15)) + u32::from((a >> 4) * (b >> 4)));
+            let products =
+                a.0.iter()
+                    .zip(b.0)
+                    .map(|(a, b)| u32::from((a & 15) * (b & 15)) + u32::from((a >> 4) * (b >> 4)));
             products.sum::<u32>() as f32
         };
         dot(self, other) / (dot(self, self) * dot(other, other)).sqrt().max(1.0)
@@ -84,7 +89,10 @@ mod tests {
     fn palettes_overlap_as_far_as_they_share_colours() {
         let palette = |pixels: &[[u8; 3]]| {
             let mut histogram = [0.0; 64];
-            pixels.iter().flat_map(|&pixel| bins(lab(pixel))).for_each(|(bin, share)| histogram[bin] += share);
+            pixels
+                .iter()
+                .flat_map(|&pixel| bins(lab(pixel)))
+                .for_each(|(bin, share)| histogram[bin] += share);
             assert!((histogram.iter().sum::<f32>() - pixels.len() as f32).abs() < 1e-4);
             Palette::of(&histogram)
         };

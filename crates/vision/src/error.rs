@@ -11,7 +11,7 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error(
         "cannot get the model: {cause}\nTo work without a download, put {} from {page} in a folder \
-         and set FINDSPOT_MODEL_DIR to it.",
+         and set FINDSPOT_MODEL_DIR to it; or index with --features correlogram, which needs no model.",
         files.join(" and ")
     )]
     ModelUnavailable { cause: String, files: Vec<&'static str>, page: String },
@@ -21,6 +21,11 @@ pub enum Error {
     NoCacheFolder,
     #[error("FINDSPOT_KERNEL is {wanted:?}, but this processor runs only: {}", available.join(", "))]
     UnknownKernel { wanted: String, available: Vec<&'static str> },
+    #[error(
+        "{0} cannot search by text. Name an example with `findspot keyword add WORD like:PHOTO#N` and \
+         search keyword:WORD, or index into a new library with --features siglip2"
+    )]
+    NoText(&'static str),
     #[error("the text is too long: the model reads {limit} tokens, about {} words", limit * 3 / 4)]
     TextTooLong { limit: usize },
 }

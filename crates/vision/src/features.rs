@@ -1,7 +1,10 @@
 //! The extractors by name, with what can be known of each without loading it.
 
+use std::ops::Range;
+
+use crate::correlogram::{self, Correlogram};
 use crate::siglip2::{self, Siglip2};
-use crate::{Error, Extractor, ModelStore};
+use crate::{Error, Extractor, ModelStore, Vocabulary};
 
 /// A kind of extractor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -9,6 +12,8 @@ pub enum Features {
     /// SigLIP 2: finds things by example and by text.
     #[default]
     Siglip2,
+    /// Colour, texture and shape: no download, and no search by text.
+    Correlogram,
 }
 
 /// How an extractor's vectors are compared.
@@ -20,16 +25,24 @@ pub enum Metric {
         /// The same for whole photos.
         usual_whole: Vec<f32>,
     },
+    /// By a weighted sum of absolute differences, which is about one for unrelated regions.
+    Manhattan {
+        /// One for each dimension.
+        weights: Vec<f32>,
+        /// The dimensions by which a tree clusters first, second and so on.
+        groups: Vec<Range<usize>>,
+    },
 }
 
 impl Features {
     /// Every kind.
-    pub const ALL: [Self; 1] = [Self::Siglip2];
+    pub const ALL: [Self; 2] = [Self::Siglip2, Self::Correlogram];
 
     /// The name that users type and libraries record.
     pub fn name(self) -> &'static str {
         match self {
             Self::Siglip2 => "siglip2",
+            Self::Correlogram => "correlogram",
         }
     }
 
@@ -47,6 +60,7 @@ impl Features {
     pub fn dimensions(self) -> usize {
         match self {
             Self::Siglip2 => siglip2::WIDTH,
+            Self::Correlogram => correlogram::DIMENSIONS,
         }
     }
 
@@ -55,6 +69,7 @@ impl Features {
         match self {
             // Half as much again as the model sees, so that the last resampling decides the sharpness.
             Self::Siglip2 => 336,
+            Self::Correlogram => 256,
         }
     }
 
@@ -62,13 +77,20 @@ impl Features {
     pub fn metric(self) -> Metric {
         match self {
             Self::Siglip2 => siglip2::metric(),
+            Self::Correlogram => correlogram::metric(),
         }
+    }
+
+    /// The everyday words that its vectors can be compared with, if it reads text.
+    pub fn vocabulary(self) -> Option<&'static Vocabulary> {
+        (self == Self::Siglip2).then(Vocabulary::get)
     }
 
     /// Loads the extractor, getting its model first if need be.
     pub fn load(self, store: &ModelStore) -> Result<Box<dyn Extractor>, Error> {
         Ok(match self {
             Self::Siglip2 => Box::new(Siglip2::load(store)?),
+            Self::Correlogram => Box::new(Correlogram),
         })
     }
 }

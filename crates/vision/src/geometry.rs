@@ -70,7 +70,8 @@ impl Mask {
     /// One mask for each label from zero up, given each cell's label; the largest first.
     pub(crate) fn of_labels(columns: u8, rows: u8, labels: &[usize]) -> Vec<Self> {
         let count = labels.iter().max().map_or(0, |last| last + 1);
-        let mut masks: Vec<Self> = (0..count).map(|label| Self::from_fn(columns, rows, |cell| labels[cell] == label)).collect();
+        let mut masks: Vec<Self> =
+            (0..count).map(|label| Self::from_fn(columns, rows, |cell| labels[cell] == label)).collect();
         masks.sort_by(|a, b| b.area().total_cmp(&a.area()));
         masks
     }
@@ -116,7 +117,8 @@ impl Mask {
             [x0.min(x), y0.min(y), x1.max(x + 1), y1.max(y + 1)]
         });
         let share = |cells: usize, of: usize| cells as f32 / of as f32;
-        Rect::new([share(x0, columns), share(y0, rows), share(x1, columns), share(y1, rows)]).unwrap_or(Rect::WHOLE)
+        Rect::new([share(x0, columns), share(y0, rows), share(x1, columns), share(y1, rows)])
+            .unwrap_or(Rect::WHOLE)
     }
 }
 
@@ -126,7 +128,9 @@ mod tests {
 
     #[test]
     fn a_box_needs_an_area_inside_the_photo() {
-        for edges in [[0.5, 0.0, 0.5, 1.0], [0.6, 0.0, 0.5, 1.0], [0.0, -0.1, 1.0, 1.0], [0.0, 0.0, 1.0, f32::NAN]] {
+        for edges in
+            [[0.5, 0.0, 0.5, 1.0], [0.6, 0.0, 0.5, 1.0], [0.0, -0.1, 1.0, 1.0], [0.0, 0.0, 1.0, f32::NAN]]
+        {
             assert_eq!(Rect::new(edges), None);
         }
     }

@@ -16,6 +16,7 @@
 //! ```
 
 mod colour;
+mod correlogram;
 mod decode;
 mod error;
 mod extractor;
@@ -28,6 +29,7 @@ mod resize;
 mod siglip2;
 
 pub use colour::Palette;
+pub use correlogram::colour_histogram;
 pub use decode::{DecodeError, HEAD_LENGTH, MAX_FILE_BYTES, Photo, date_taken, decode, is_image};
 pub use error::Error;
 pub use extractor::{Cores, Description, Extraction, Extractor, Region};

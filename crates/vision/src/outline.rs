@@ -20,6 +20,11 @@ const BLUR: f32 = 0.3;
 const REACH: f32 = 12.0;
 /// The L\*a\*b\* difference that holds a region back as much as `REACH` pixels do.
 const EDGE: f32 = 20.0;
+/// How much a region's size adds to its claim on a colour.
+const SIZE_BIAS: f32 = 0.3;
+/// The share of its mask's area that a region keeps at least, and the attempts to bring that about.
+const MIN_KEPT: f32 = 0.3;
+const MAX_BOOSTS: usize = 40;
 /// Bins on each axis of the colour models.
 const LEVELS: usize = 10;
 
@@ -49,7 +54,8 @@ impl Outlines {
             labels.extend(across.iter().map(|across| {
                 let votes = down.map(|(y, a)| across.map(|(x, b)| (self.labels[y * self.width + x], a * b)));
                 let votes = votes.as_flattened();
-                let support = |label| votes.iter().filter(|vote| vote.0 == label).map(|vote| vote.1).sum::<f32>();
+                let support =
+                    |label| votes.iter().filter(|vote| vote.0 == label).map(|vote| vote.1).sum::<f32>();
                 let nearest = votes[4].0;
                 let rivals = votes.iter().map(|vote| vote.0).filter(|&label| label != nearest);
                 rivals.fold(nearest, |best, label| if support(label) > support(best) { label } else { best })
@@ -69,7 +75,7 @@ pub fn outlines(photo: &RgbImage, masks: &[Mask]) -> Outlines {
     let colours: Vec<[f32; 3]> = working.pixels().map(|pixel| lab(pixel.0)).collect();
     let cell_of = |pixel: usize| pixel / width * rows / height * columns + pixel % width * columns / width;
 
-    let blur_reach = BLUR * WORKING_SIDE / columns.max(rows).min(16) as f32;
+    let blur_reach = BLUR * WORKING_SIDE / columns.max(rows) as f32;
     let blur = Spread::new(width, height, |_, _| 1.0 / blur_reach);
     let blurred = |mask: &Mask| {
         let mut plane: Vec<f32> = (0..colours.len()).map(|pixel| mask.holds(cell_of(pixel)).into()).collect();
@@ -77,7 +83,9 @@ pub fn outlines(photo: &RgbImage, masks: &[Mask]) -> Outlines {
         plane
     };
     let priors: Vec<Vec<f32>> = masks.iter().map(blurred).collect();
-    let spread = Spread::new(width, height, |a, b| 1.0 / REACH + squared_distance(&colours[a], &colours[b]).sqrt() / EDGE);
+    let spread = Spread::new(width, height, |a, b| {
+        1.0 / REACH + squared_distance(&colours[a], &colours[b]).sqrt() / EDGE
+    });
     let bins: Vec<usize> = colours.iter().map(colour_bin).collect();
     let mut planes = priors.clone();
     for _ in 0..ROUNDS {
@@ -87,15 +95,34 @@ pub fn outlines(photo: &RgbImage, masks: &[Mask]) -> Outlines {
         share_out(&mut planes);
         planes.iter_mut().for_each(|plane| spread.apply(plane));
     }
-    let strongest = |pixel: usize| (0..planes.len()).max_by(|&a, &b| planes[a][pixel].total_cmp(&planes[b][pixel]));
-    let mut labels: Vec<usize> = (0..colours.len()).filter_map(strongest).collect();
-    // A region that lost every pixel still has to be shown.
-    for (label, mask) in masks.iter().enumerate().rev() {
-        if labels.iter().filter(|&&other| other == label).count() * 10 < (mask.area() * labels.len() as f32) as usize {
-            (0..labels.len()).filter(|&pixel| mask.holds(cell_of(pixel))).for_each(|pixel| labels[pixel] = label);
+    let mut labels = strongest(&planes);
+    // A region that looks like its surroundings is strengthened until it can be seen.
+    for _ in 0..MAX_BOOSTS {
+        let mut kept = vec![0.0; masks.len()];
+        labels.iter().for_each(|&label| kept[label] += 1.0 / labels.len() as f32);
+        let faint: Vec<usize> =
+            (0..masks.len()).filter(|&label| kept[label] < MIN_KEPT * masks[label].area()).collect();
+        if faint.is_empty() {
+            break;
         }
+        faint.iter().for_each(|&label| {
+            planes[label].iter_mut().zip(&priors[label]).for_each(|(share, prior)| *share *= 1.0 + prior)
+        });
+        labels = strongest(&planes);
     }
     Outlines { width, height, labels: keep_largest_pieces(&labels, width, masks.len()) }
+}
+
+/// For each pixel, the plane with the highest value.
+fn strongest(planes: &[Vec<f32>]) -> Vec<usize> {
+    let mut best = vec![(f32::MIN, 0); planes[0].len()];
+    for (label, plane) in planes.iter().enumerate() {
+        best.iter_mut()
+            .zip(plane)
+            .filter(|(best, share)| **share > best.0)
+            .for_each(|(best, &share)| *best = (share, label));
+    }
+    best.into_iter().map(|(_, label)| label).collect()
 }
 
 fn colour_bin(&[lightness, a, b]: &[f32; 3]) -> usize {
@@ -109,7 +136,9 @@ fn weigh_by_colour(plane: &mut [f32], prior: &[f32], bins: &[usize]) {
     let mut histogram = [0f32; LEVELS * LEVELS * LEVELS];
     plane.iter().zip(bins).for_each(|(share, &bin)| histogram[bin] += share * share);
     let total = histogram.iter().sum::<f32>() + 1e-6;
-    let likelihoods = histogram.map(|weight| weight / total + 1e-3);
+    // Not quite normalised: a colour that two regions share leans to the larger, which is most
+    // often the background that a small region's cells have caught a strip of.
+    let likelihoods = histogram.map(|weight| (weight / total + 1e-3) * total.powf(SIZE_BIAS));
     for ((share, prior), &bin) in plane.iter_mut().zip(prior).zip(bins) {
         *share = (*share * prior).sqrt() * prior.sqrt() * likelihoods[bin] + 1e-12;
     }
@@ -119,7 +148,9 @@ fn weigh_by_colour(plane: &mut [f32], prior: &[f32], bins: &[usize]) {
 fn share_out(planes: &mut [Vec<f32>]) {
     let mut totals = vec![0.0; planes[0].len()];
     planes.iter().for_each(|plane| findspot_mining::vector::add_scaled(&mut totals, plane, 1.0));
-    planes.iter_mut().for_each(|plane| plane.iter_mut().zip(&totals).for_each(|(share, total)| *share /= total));
+    planes
+        .iter_mut()
+        .for_each(|plane| plane.iter_mut().zip(&totals).for_each(|(share, total)| *share /= total));
 }
 
 /// A recursive blur that weakens with the distance between neighbouring pixels (the domain
@@ -134,7 +165,8 @@ struct Spread {
 
 impl Spread {
     fn new(width: usize, height: usize, distance: impl Fn(usize, usize) -> f32) -> Self {
-        let link = |pixel: usize, other: Option<usize>| other.map_or(0.0, |other| (-distance(pixel, other)).exp());
+        let link =
+            |pixel: usize, other: Option<usize>| other.map_or(0.0, |other| (-distance(pixel, other)).exp());
         let pixels = 0..width * height;
         Self {
             width,
@@ -160,7 +192,7 @@ impl Spread {
 /// Keeps each label's largest connected piece and grows those over the rest.
 fn keep_largest_pieces(labels: &[usize], width: usize, count: usize) -> Vec<usize> {
     let around = |pixel: usize| {
-        let left = (pixel % width > 0).then(|| pixel - 1);
+        let left = (!pixel.is_multiple_of(width)).then(|| pixel - 1);
         let right = (pixel % width + 1 < width).then_some(pixel + 1);
         let below = (pixel + width < labels.len()).then_some(pixel + width);
         [left, right, pixel.checked_sub(width), below].into_iter().flatten()
@@ -173,7 +205,9 @@ fn keep_largest_pieces(labels: &[usize], width: usize, count: usize) -> Vec<usiz
         }
         let (mut piece, mut next) = (vec![start], 0);
         while let Some(&pixel) = piece.get(next) {
-            piece.extend(around(pixel).filter(|&other| labels[other] == labels[start] && !std::mem::replace(&mut seen[other], true)));
+            piece.extend(around(pixel).filter(|&other| {
+                labels[other] == labels[start] && !std::mem::replace(&mut seen[other], true)
+            }));
             next += 1;
         }
         if piece.len() > largest[labels[start]].len() {
@@ -205,12 +239,16 @@ mod tests {
         let in_disc = |x: f32, y: f32| (x - 150.0).hypot(y - 130.0) < 75.0;
         let mut rng = fastrand::Rng::with_seed(1);
         let photo = RgbImage::from_fn(420, 280, |x, y| {
-            Rgb(if in_disc(x as f32, y as f32) { [200, 60, 40] } else { [60, 120, 70] }.map(|value| value + rng.u8(..30)))
+            Rgb(if in_disc(x as f32, y as f32) { [200, 60, 40] } else { [60, 120, 70] }
+                .map(|value| value + rng.u8(..30)))
         });
-        let cell_in_disc = |cell: usize| in_disc((cell % 14) as f32 * 30.0 + 15.0, (cell / 14) as f32 * 20.0 + 10.0);
+        let cell_in_disc =
+            |cell: usize| in_disc((cell % 14) as f32 * 30.0 + 15.0, (cell / 14) as f32 * 20.0 + 10.0);
         let masks = [Mask::from_fn(14, 14, |cell| !cell_in_disc(cell)), Mask::from_fn(14, 14, cell_in_disc)];
         let wrong = |labels: &dyn Fn(usize) -> bool| {
-            (0..420 * 280).filter(|&pixel| labels(pixel) != in_disc((pixel % 420) as f32, (pixel / 420) as f32)).count()
+            (0..420 * 280)
+                .filter(|&pixel| labels(pixel) != in_disc((pixel % 420) as f32, (pixel / 420) as f32))
+                .count()
         };
         let labels = outlines(&photo, &masks).at_size(420, 280);
         let on_the_grid = wrong(&|pixel| cell_in_disc(pixel / 420 / 20 * 14 + pixel % 420 / 30));
@@ -220,18 +258,21 @@ mod tests {
     #[test]
     fn every_region_is_one_piece_in_a_photo_of_any_shape() {
         let mut rng = fastrand::Rng::with_seed(2);
-        let stripes: Vec<Mask> = (0..5).map(|stripe| Mask::from_fn(5, 5, |cell| cell % 5 == stripe)).collect();
+        let stripes: Vec<Mask> =
+            (0..5).map(|stripe| Mask::from_fn(5, 5, |cell| cell % 5 == stripe)).collect();
         for (width, height) in [(1, 1), (3000, 2), (2, 3000), (200, 150)] {
             let photo = RgbImage::from_fn(width, height, |_, _| Rgb([rng.u8(..), rng.u8(..), rng.u8(..)]));
             let Outlines { width, height, labels } = outlines(&photo, &stripes);
             let mut pieces: Vec<usize> = (0..labels.len()).collect();
-            let joined: Vec<_> = findspot_mining::grid_edges(width, height).filter(|&(a, b)| labels[a] == labels[b]).collect();
+            let joined: Vec<_> =
+                findspot_mining::grid_edges(width, height).filter(|&(a, b)| labels[a] == labels[b]).collect();
             while joined.iter().any(|&(a, b)| pieces[a] != pieces[b]) {
                 for &(a, b) in joined.iter().chain(joined.iter().rev()) {
                     (pieces[a], pieces[b]) = (pieces[a].min(pieces[b]), pieces[a].min(pieces[b]));
                 }
             }
-            let mut found: Vec<usize> = (0..labels.len()).filter(|&at| pieces[at] == at).map(|at| labels[at]).collect();
+            let mut found: Vec<usize> =
+                (0..labels.len()).filter(|&at| pieces[at] == at).map(|at| labels[at]).collect();
             found.sort_unstable();
             assert_eq!(found, [0, 1, 2, 3, 4]);
         }

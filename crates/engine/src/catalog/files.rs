@@ -60,7 +60,10 @@ impl Catalog {
         let (low, high) = range(root);
         let files = self.all(sql, (low, high, JUDGE), |row| {
             let (path, size, modified_ns, is_photo, judged): (_, _, _, bool, bool) = row.try_into()?;
-            Ok((paths::from_bytes(path), ((is_photo || judged).then_some(Stamp { size, modified_ns }), is_photo)))
+            Ok((
+                paths::from_bytes(path),
+                ((is_photo || judged).then_some(Stamp { size, modified_ns }), is_photo),
+            ))
         })?;
         Ok(files.into_iter().filter(|(path, _)| path.starts_with(root)).collect())
     }
@@ -74,7 +77,8 @@ impl Catalog {
         };
         let sql = "REPLACE INTO files (path, size, modified_ns, photo, problem, judged_by)
             VALUES (?, ?, ?, (SELECT id FROM photos WHERE hash = ?), ?, ?)";
-        self.run(sql, (paths::to_bytes(path), stamp.size, stamp.modified_ns, hash, problem, judged_by)).map(drop)
+        self.run(sql, (paths::to_bytes(path), stamp.size, stamp.modified_ns, hash, problem, judged_by))
+            .map(drop)
     }
 
     pub fn remove_file(&self, path: &Path) -> Result<()> {
@@ -82,7 +86,10 @@ impl Catalog {
     }
 
     pub fn is_photo(&self, path: &Path) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM files WHERE path = ? AND photo IS NOT NULL)", [paths::to_bytes(path)])
+        self.one(
+            "SELECT EXISTS (SELECT 1 FROM files WHERE path = ? AND photo IS NOT NULL)",
+            [paths::to_bytes(path)],
+        )
     }
 
     pub fn paths_of(&self, photo: PhotoId) -> Result<Vec<PathBuf>> {

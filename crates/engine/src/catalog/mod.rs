@@ -1,6 +1,8 @@
 //! The SQLite database that says what a library holds.
 
+mod clusters;
 mod files;
+mod keywords;
 mod photos;
 
 use std::path::Path;
@@ -9,7 +11,9 @@ use std::time::Duration;
 use findspot_vision::Features;
 use rusqlite::{Connection, ErrorCode, Params, Transaction, TransactionBehavior};
 
+pub(crate) use self::clusters::{Exemplar, Placement, StoredNode};
 pub(crate) use self::files::{FileRecord, Stamp, Verdict};
+pub(crate) use self::keywords::KeywordExample;
 pub(crate) use self::photos::{NewPhoto, PhotoId, StoredPhoto};
 use crate::{Error, Result};
 
@@ -35,7 +39,9 @@ impl Catalog {
                 return Err(Error::NewerLibrary { path: folder.to_owned(), found, known });
             }
             Ok((0, 0, 0)) => catalog.create(features)?,
-            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => return Err(error.into()),
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
+                return Err(error.into());
+            }
             _ => return Err(Error::NotALibrary(path)),
         }
         catalog.0.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")?;
@@ -55,7 +61,10 @@ impl Catalog {
             // Another process may have got here first.
             if self.one::<u32>("PRAGMA user_version", [])? == 0 {
                 self.0.execute_batch(include_str!("schema.sql"))?;
-                self.0.execute("INSERT INTO library VALUES (?, ?)", (features.name(), features.version()))?;
+                self.0.execute(
+                    "INSERT INTO library (features, features_version) VALUES (?, ?)",
+                    (features.name(), features.version()),
+                )?;
                 self.0.pragma_update(None, "application_id", APPLICATION_ID)?;
                 self.0.pragma_update(None, "user_version", FORMAT_VERSION)?;
             }
@@ -66,6 +75,13 @@ impl Catalog {
     /// The name and version of the library's extractor.
     pub fn features(&self) -> Result<(String, u32)> {
         Ok(self.0.query_row("SELECT features, features_version FROM library", [], |row| row.try_into())?)
+    }
+
+    /// Does nothing if anything has been extracted yet.
+    pub fn set_features_if_unused(&self, features: Features) -> Result<()> {
+        let sql = "UPDATE library SET features = ?, features_version = ?
+            WHERE NOT EXISTS (SELECT 1 FROM photos) AND NOT EXISTS (SELECT 1 FROM keywords)";
+        self.run(sql, (features.name(), features.version())).map(drop)
     }
 
     /// Makes all of the changes in `work` durable, or none.

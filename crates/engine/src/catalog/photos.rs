@@ -45,7 +45,15 @@ impl Catalog {
 
     /// The photo with this content, even if no file holds it now.
     pub fn photo_with_hash(&self, hash: &ContentHash) -> Result<Option<StoredPhoto>> {
-        Ok(self.all("SELECT id, hash, first_row, regions FROM photos WHERE hash = ?", [hash], stored_photo)?.pop())
+        Ok(self
+            .all("SELECT id, hash, first_row, regions FROM photos WHERE hash = ?", [hash], stored_photo)?
+            .pop())
+    }
+
+    /// The photo with this id and its content hash, even if no file holds it now.
+    pub fn photo_with_id(&self, id: PhotoId) -> Result<Option<(StoredPhoto, ContentHash)>> {
+        let sql = "SELECT id, hash, first_row, regions FROM photos WHERE id = ?";
+        Ok(self.all(sql, [id.0], |row| Ok((stored_photo(row)?, row.get(1)?)))?.pop())
     }
 
     /// The first row that no photo uses.
@@ -56,7 +64,8 @@ impl Catalog {
 
     /// Adds a photo whose rows come after all others.
     pub fn add_photo(&self, photo: &NewPhoto) -> Result<()> {
-        let sql = "INSERT INTO photos (hash, first_row, regions, width, height, taken) VALUES (?, ?, ?, ?, ?, ?)";
+        let sql =
+            "INSERT INTO photos (hash, first_row, regions, width, height, taken) VALUES (?, ?, ?, ?, ?, ?)";
         let (regions, taken) = (photo.masks.len() as u32, photo.taken.map(|date| date.to_string()));
         self.run(sql, (photo.hash, self.row_count()? as i64, regions, photo.size.0, photo.size.1, taken))?;
         let masks: Vec<u8> = photo.masks.iter().flat_map(Mask::as_bytes).copied().collect();

@@ -56,12 +56,22 @@ fn rows(text: &str, columns: &[&str], images: &Path) -> std::result::Result<Vec<
         });
         if let Some((places, width)) = header {
             let parse = |record: csv::StringRecord| {
-                let fields: Vec<&str> = places.iter().map(|&place| record.get(place).unwrap_or_default()).collect();
+                let fields: Vec<&str> =
+                    places.iter().map(|&place| record.get(place).unwrap_or_default()).collect();
                 let overflows = record.iter().skip(width).any(|field| !field.is_empty());
-                let row = if overflows { Err("it has more fields than the header".into()) } else { row(&fields, images) };
-                row.map_err(|cause| format!("line {}: {cause}", record.position().map_or(0, csv::Position::line)))
+                let row = if overflows {
+                    Err("it has more fields than the header".into())
+                } else {
+                    row(&fields, images)
+                };
+                row.map_err(|cause| {
+                    format!("line {}: {cause}", record.position().map_or(0, csv::Position::line))
+                })
             };
-            return records.filter(|record| record.iter().any(|field| !field.is_empty())).map(parse).collect();
+            return records
+                .filter(|record| record.iter().any(|field| !field.is_empty()))
+                .map(parse)
+                .collect();
         }
     }
     Err(format!("expected a header with the columns {}", columns.join(",")))
@@ -76,7 +86,8 @@ fn row(fields: &[&str], images: &Path) -> std::result::Result<Labelled, String> 
         return Err("the label is empty".into());
     }
     // No fraction has a thousands separator, so a comma can only be a decimal one.
-    let edges: [f64; 4] = std::array::from_fn(|at| fields[2 + at].replace(',', ".").parse().unwrap_or(f64::NAN));
+    let edges: [f64; 4] =
+        std::array::from_fn(|at| fields[2 + at].replace(',', ".").parse().unwrap_or(f64::NAN));
     let rect = Rect::new(edges.map(|edge| edge as f32)).ok_or_else(|| {
         format!("the box {:?} is not four fractions from 0 to 1 with x0 < x1 and y0 < y1", &fields[2..6])
     })?;

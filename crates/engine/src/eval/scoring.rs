@@ -28,7 +28,9 @@ pub(super) fn answers(objects: &[Labelled]) -> BTreeMap<&str, Answer<'_>> {
         *area = area.max(object.area);
     }
     for object in objects {
-        if let Some(answer) = answers.get_mut(&*object.label).filter(|answer| !answer.relevant.contains_key(&*object.image)) {
+        if let Some(answer) =
+            answers.get_mut(&*object.label).filter(|answer| !answer.relevant.contains_key(&*object.image))
+        {
             answer.ignored.insert(&object.image);
         }
     }
@@ -44,15 +46,26 @@ impl<'a> Answer<'a> {
         answer
     }
 
+    /// The answer for this label with, or without, the other.
+    pub fn combined(&self, other: &Self, with: bool) -> Self {
+        let mut answer = self.without(other.ignored.iter().copied());
+        answer.relevant.retain(|image, _| other.relevant.contains_key(image) == with);
+        answer
+    }
+
     /// A relevant photo that the ranking leaves out is a miss. Without relevant photos there are no figures.
     pub fn score(&self, ranking: &[String]) -> Figures {
         let judged = ranking.iter().filter(|image| !self.ignored.contains(image.as_str()));
-        let areas: Vec<Option<f64>> = judged.map(|image| self.relevant.get(image.as_str()).copied()).collect();
+        let areas: Vec<Option<f64>> =
+            judged.map(|image| self.relevant.get(image.as_str()).copied()).collect();
         let mut figures = Figures::new();
         for (name, limit) in [("mAP", f64::INFINITY), ("small", SMALL)] {
             let wanted = self.relevant.values().filter(|&&area| area < limit).count();
             let ranks = areas.iter().filter(|area| area.is_none_or(|area| area < limit)).zip(1..);
-            let precisions = ranks.filter(|(area, _)| area.is_some()).zip(1..).map(|((_, rank), found)| f64::from(found) / f64::from(rank));
+            let precisions = ranks
+                .filter(|(area, _)| area.is_some())
+                .zip(1..)
+                .map(|((_, rank), found)| f64::from(found) / f64::from(rank));
             figures.extend((wanted > 0).then(|| (name.to_owned(), precisions.sum::<f64>() / wanted as f64)));
         }
         for scope in SCOPES.into_iter().filter(|_| !self.relevant.is_empty()) {
@@ -68,7 +81,9 @@ impl<'a> Answer<'a> {
 pub(super) fn mean(scores: &[Figures]) -> Figures {
     let mut columns = BTreeMap::<&str, Vec<f64>>::new();
     scores.iter().flatten().for_each(|(name, value)| columns.entry(name).or_default().push(*value));
-    let rounded = |values: &[f64]| (values.iter().sum::<f64>() / values.len() as f64 * 1000.0).round_ties_even() / 1000.0;
+    let rounded = |values: &[f64]| {
+        (values.iter().sum::<f64>() / values.len() as f64 * 1000.0).round_ties_even() / 1000.0
+    };
     columns.iter().map(|(name, values)| (name.to_string(), rounded(values))).collect()
 }
 
@@ -81,7 +96,8 @@ mod tests {
     #[test]
     fn a_ranking_scores_as_worked_out_by_hand() {
         let rows = [("q", 0.5, false), ("big", 0.01, false), ("big", 0.3, false), ("big", 0.9, true)];
-        let rows = rows.into_iter().chain([("tiny", 0.01, false), ("hard", 0.5, true), ("missed", 0.04, false)]);
+        let rows =
+            rows.into_iter().chain([("tiny", 0.01, false), ("hard", 0.5, true), ("missed", 0.04, false)]);
         let object = |(image, area, difficult): (&str, f64, bool)| Labelled {
             image: image.into(),
             label: "cat".into(),

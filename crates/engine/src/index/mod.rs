@@ -29,6 +29,8 @@ pub enum IndexEvent {
         /// Files to read in this run.
         total: usize,
     },
+    /// The photos are stored, and the trees are taking them in.
+    Arranging,
     /// A file or folder could not be read, and the run goes on.
     Skipped(Skipped),
 }
@@ -77,6 +79,10 @@ impl Library {
         let mut totals = self.read_files(&changes.to_read, &mut rows, report)?;
         totals.unchanged = changes.unchanged_photos;
         totals.removed = changes.gone.iter().filter(|(_, is_photo)| *is_photo).count();
+        if self.catalog().has_unplaced_photos()? {
+            report(IndexEvent::Arranging);
+            self.searcher()?.update_trees(&rows)?;
+        }
         Ok(totals)
     }
 
@@ -87,8 +93,11 @@ impl Library {
             let offline = || std::path::absolute(folder).ok().filter(|path| known.contains(path));
             folder.canonicalize().or_else(|error| offline().ok_or(error)).map_err(Error::io(folder))
         };
-        let mut roots: Vec<PathBuf> =
-            if folders.is_empty() { known.clone() } else { folders.iter().map(resolve).collect::<Result<_>>()? };
+        let mut roots: Vec<PathBuf> = if folders.is_empty() {
+            known.clone()
+        } else {
+            folders.iter().map(resolve).collect::<Result<_>>()?
+        };
         if roots.is_empty() {
             return Err(Error::EmptyLibrary(self.folder().to_owned()));
         }
@@ -165,10 +174,18 @@ impl Library {
     }
 
     /// Rows reach the disk before the catalog names them, so a crash between the two loses only work.
-    fn commit(&self, photos: &[NewPhoto], verdicts: &[(&Path, Stamp, Verdict)], rows: &mut RowWriter) -> Result<()> {
+    fn commit(
+        &self,
+        photos: &[NewPhoto],
+        verdicts: &[(&Path, Stamp, Verdict)],
+        rows: &mut RowWriter,
+    ) -> Result<()> {
         if !photos.is_empty() {
             let first = self.catalog().row_count()?;
-            rows.write(first, &photos.iter().map(|photo| photo.rows.as_slice()).collect::<Vec<_>>().concat())?;
+            rows.write(
+                first,
+                &photos.iter().map(|photo| photo.rows.as_slice()).collect::<Vec<_>>().concat(),
+            )?;
         }
         let catalog = self.catalog();
         catalog.write(|| {

@@ -32,10 +32,14 @@ impl Changes {
             return self.closed.push(Skipped { path: root.to_owned(), cause });
         }
         let wanted = |entry: &DirEntry| entry.path() != library && (entry.depth() == 0 || !is_litter(entry));
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted) {
+        for entry in
+            WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted)
+        {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
                 Ok((metadata, path)) if metadata.is_file() => match (known.remove(&path), stamp(&metadata)) {
-                    (Some((Some(before), is_photo)), now) if before == now => self.unchanged_photos += usize::from(is_photo),
+                    (Some((Some(before), is_photo)), now) if before == now => {
+                        self.unchanged_photos += usize::from(is_photo)
+                    }
                     (_, now) => self.to_read.push((path, now)),
                 },
                 Ok(_) => {}
@@ -47,7 +51,8 @@ impl Changes {
             }
         }
         let closed: std::collections::HashSet<&Path> = self.closed.iter().map(|place| &*place.path).collect();
-        let gone = known.into_iter().filter(|(path, _)| !path.ancestors().any(|place| closed.contains(place)));
+        let gone =
+            known.into_iter().filter(|(path, _)| !path.ancestors().any(|place| closed.contains(place)));
         self.gone.extend(gone.map(|(path, (_, is_photo))| (path, is_photo)));
     }
 }
@@ -55,7 +60,8 @@ impl Changes {
 fn is_litter(entry: &DirEntry) -> bool {
     let name = entry.file_name();
     let hidden: &[u8] = if entry.file_type().is_dir() { b"." } else { b"._" };
-    name.as_encoded_bytes().starts_with(hidden) || LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter))
+    name.as_encoded_bytes().starts_with(hidden)
+        || LITTER.iter().any(|litter| name.eq_ignore_ascii_case(litter))
 }
 
 fn stamp(metadata: &Metadata) -> Stamp {

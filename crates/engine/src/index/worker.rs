@@ -39,7 +39,8 @@ impl<'a> Worker<'a> {
         if self.library.catalog().photo_with_hash(&hash)?.is_some() {
             return Ok(Verdict::Photo(hash));
         }
-        let verdict = self.met.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_default().clone();
+        let verdict =
+            self.met.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_default().clone();
         let extract = || self.extract(&file, hash).map(store).map_or_else(refusal, |()| Verdict::Photo(hash));
         Ok(verdict.get_or_init(extract).clone())
     }
@@ -49,7 +50,10 @@ impl<'a> Worker<'a> {
         let extraction = self.extractor.extract(&photo.pixels, &[], Cores::One);
         let mut rows = Vec::new();
         rows::encode(&extraction.whole, 1.0, &mut rows);
-        extraction.regions.iter().for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
+        extraction
+            .regions
+            .iter()
+            .for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
         let masks = extraction.regions.into_iter().map(|region| region.mask).collect();
         Ok(NewPhoto { hash, size: photo.size, taken: date_taken(&file.bytes), masks, rows })
     }

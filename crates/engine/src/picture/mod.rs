@@ -36,7 +36,8 @@ impl Library {
     /// photo of this library or one of `sources`.
     pub fn save_picture(&self, picture: &RgbImage, path: &Path, sources: &[&Path]) -> Result<()> {
         if let Ok(target) = path.canonicalize() {
-            let is_source = sources.iter().any(|source| source.canonicalize().is_ok_and(|source| source == target));
+            let is_source =
+                sources.iter().any(|source| source.canonicalize().is_ok_and(|source| source == target));
             let absolute = std::path::absolute(path).map_err(Error::io(path))?;
             if is_source || self.catalog().is_photo(&target)? || self.catalog().is_photo(&absolute)? {
                 return Err(Error::WouldOverwritePhoto(path.to_owned()));

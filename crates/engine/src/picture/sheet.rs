@@ -73,7 +73,12 @@ pub fn sheet(tiles: &[Tile], columns: Option<usize>) -> RgbImage {
         SMALL.write(&mut sheet, "no match", (GAP + 110, HEIGHT / 2), INK);
     }
     for (tile, at) in tiles.par_iter().map(Tile::draw).collect::<Vec<_>>().iter().zip(0..) {
-        imageops::replace(&mut sheet, tile, (GAP + at % columns * across).into(), (GAP + at / columns * down).into());
+        imageops::replace(
+            &mut sheet,
+            tile,
+            (GAP + at % columns * across).into(),
+            (GAP + at / columns * down).into(),
+        );
     }
     sheet
 }

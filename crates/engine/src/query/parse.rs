@@ -34,7 +34,8 @@ impl fmt::Display for SyntaxError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         const CONTEXT: usize = 50;
         let shown = self.query.chars().map(|character| if character.is_control() { ' ' } else { character });
-        let before: String = shown.clone().take(self.place).skip(self.place.saturating_sub(CONTEXT)).collect();
+        let before: String =
+            shown.clone().take(self.place).skip(self.place.saturating_sub(CONTEXT)).collect();
         let after: String = shown.skip(self.place).take(CONTEXT).collect();
         let indent = " ".repeat(unicode_width::UnicodeWidthStr::width(before.as_str()));
         write!(out, "{} (at character {})\n  {before}{after}\n  {indent}^", self.message, self.place + 1)
@@ -77,7 +78,9 @@ fn first_word(text: &str) -> &str {
 }
 
 fn prefix_of(text: &str) -> Option<&'static str> {
-    PREFIXES.into_iter().find(|prefix| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
+    PREFIXES
+        .into_iter()
+        .find(|prefix| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
 }
 
 /// Phones and word processors turn straight quotes into curly ones.
@@ -140,7 +143,9 @@ impl<'a> Parser<'a> {
         if let Some(inside) = start.strip_prefix('(') {
             self.rest = inside;
             let query = self.any(depth + 1)?;
-            let Some(after) = self.rest.strip_prefix(')') else { return self.fail(start, "this ( is never closed") };
+            let Some(after) = self.rest.strip_prefix(')') else {
+                return self.fail(start, "this ( is never closed");
+            };
             self.rest = after;
             return Ok(query);
         }
@@ -161,7 +166,11 @@ impl<'a> Parser<'a> {
         let mut words = Vec::new();
         loop {
             let word = self.peek_word();
-            if word.is_empty() || OPERATORS.contains(&word) || prefix_of(word).is_some() || closing_quote(word).is_some() {
+            if word.is_empty()
+                || OPERATORS.contains(&word)
+                || prefix_of(word).is_some()
+                || closing_quote(word).is_some()
+            {
                 return words.join(" ");
             }
             words.push(self.take(word.len()));
@@ -185,7 +194,11 @@ impl<'a> Parser<'a> {
             }
             content.push_str(self.take(quote.len_utf8()));
         }
-        if content.trim().is_empty() { self.fail(start, "there is nothing between these quotes") } else { Ok(Some(content)) }
+        if content.trim().is_empty() {
+            self.fail(start, "there is nothing between these quotes")
+        } else {
+            Ok(Some(content))
+        }
     }
 
     fn prefixed(&mut self, prefix: &str) -> Parsed<Query> {
@@ -201,12 +214,16 @@ impl<'a> Parser<'a> {
         let exists = self.exists;
         let value = match quoted {
             Some(value) => value,
-            None if prefix == "in:" => self.take_path(|text| exists(&reference::expand_home(text))).to_owned(),
+            None if prefix == "in:" => {
+                self.take_path(|text| exists(&reference::expand_home(text))).to_owned()
+            }
             None => self.take(first_word(start).len()).to_owned(),
         };
         let date = || reference::date(&value).ok_or("expected a date such as 2024, 2024-05 or 2024-05-31");
         let query = match prefix {
-            "cluster:" => value.parse().map(|id| Query::Term(Term::Cluster(id))).or(Err("expected a cluster's number")),
+            "cluster:" => {
+                value.parse().map(|id| Query::Term(Term::Cluster(id))).or(Err("expected a cluster's number"))
+            }
             "keyword:" => Ok(Query::Term(Term::Keyword(value))),
             "in:" => Ok(Query::Filter(Filter::In(reference::expand_home(&value)))),
             "name:" => Ok(Query::Filter(Filter::Name(value))),
@@ -238,6 +255,7 @@ impl<'a> Parser<'a> {
         };
         let part: Result<Part, &str> = reference::part(suffix);
         let at_suffix = &self.text[self.text.len() - self.rest.len() - suffix.len()..];
-        part.map(|part| Query::Term(Term::Like { photo: path, part })).or_else(|message| self.fail(at_suffix, message))
+        part.map(|part| Query::Term(Term::Like { photo: path, part }))
+            .or_else(|message| self.fail(at_suffix, message))
     }
 }

@@ -15,7 +15,8 @@ pub(super) fn expand_home(path: &str) -> PathBuf {
 
 /// Splits off what looks like `#region` or `@box`. In `icon@2x.png` nothing does.
 pub(super) fn split_part(text: &str) -> (&str, &str) {
-    let path = text.trim_end_matches(|character: char| character.is_ascii_digit() || ".,-%".contains(character));
+    let path =
+        text.trim_end_matches(|character: char| character.is_ascii_digit() || ".,-%".contains(character));
     text.split_at(path.strip_suffix(['#', '@']).filter(|path| !path.is_empty()).map_or(text.len(), str::len))
 }
 
@@ -23,7 +24,9 @@ pub(super) fn part(suffix: &str) -> Result<Part, &'static str> {
     match suffix.split_at_checked(1) {
         Some(("#", number)) => {
             let number = number.parse().ok().filter(|&number| number > 0);
-            number.map(Part::Region).ok_or("expected a region's number, from 1, as `findspot regions` shows it")
+            number
+                .map(Part::Region)
+                .ok_or("expected a region's number, from 1, as `findspot regions` shows it")
         }
         Some(("@", edges)) => {
             let edges: Option<Vec<f32>> = edges.split(',').map(|edge| edge.parse().ok()).collect();
@@ -40,5 +43,6 @@ pub(super) fn part(suffix: &str) -> Result<Part, &'static str> {
 pub(super) fn date(text: &str) -> Option<Date> {
     let parts: Vec<&str> = text.split(['-', '/']).collect();
     let number = |at: usize| parts.get(at).map_or(Some(1), |part| part.parse().ok());
-    (parts.len() <= 3 && parts[0].len() == 4).then(|| Date::new(parts[0].parse().ok()?, number(1)?, number(2)?).ok())?
+    (parts.len() <= 3 && parts[0].len() == 4)
+        .then(|| Date::new(parts[0].parse().ok()?, number(1)?, number(2)?).ok())?
 }

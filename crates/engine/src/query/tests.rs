@@ -24,16 +24,19 @@ fn what_users_type_means_what_they_expect() {
         ("cat NOT black dog", r#""cat" AND NOT "black dog""#),
         ("ANDES ORCA", r#""ANDES ORCA""#),
         ("dog after:2023-05 Before:2024", r#""dog" AND after:2023-05-01 AND before:2024-01-01"#),
-        ("like:a.jpg#3 OR like:b.jpg@0,.25,1,1", r#"like:"a.jpg"#3 OR like:"b.jpg"@0,0.25,1,1"#),
-        (r#"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"#, r#"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"#),
-        ("like:My trip/a.jpg@0.1,0.2,0.5,0.9 sea", r#"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9 AND "sea""#),
-        ("(like:IMG (1).jpg#2)", r#"like:"IMG (1).jpg"#2"#),
-        ("like:cats AND dogs.jpg AND bird", r#"like:"cats AND dogs.jpg" AND "bird""#),
-        ("like:odd#3", r#"like:"odd#3""#),
-        ("like:odd#3#4", r#"like:"odd#3"#4"#),
-        ("like:icon@2x.png", r#"like:"icon@2x.png""#),
+        ("like:a.jpg#3 OR like:b.jpg@0,.25,1,1", r##"like:"a.jpg"#3 OR like:"b.jpg"@0,0.25,1,1"##),
+        (r##"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"#, r#"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"##),
+        ("like:My trip/a.jpg@0.1,0.2,0.5,0.9 sea", r##"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9 AND "sea""##),
+        ("(like:IMG (1).jpg#2)", r##"like:"IMG (1).jpg"#2"##),
+        ("like:cats AND dogs.jpg AND bird", r##"like:"cats AND dogs.jpg" AND "bird""##),
+        ("like:odd#3", r##"like:"odd#3""##),
+        ("like:odd#3#4", r##"like:"odd#3"#4"##),
+        ("like:icon@2x.png", r##"like:"icon@2x.png""##),
         ("in:My trip boat", r#"in:"My trip" AND "boat""#),
-        (r#"keyword:"my cat" name:IMG_20* cluster:17"#, r#"keyword:"my cat" AND name:"IMG_20*" AND cluster:17"#),
+        (
+            r#"keyword:"my cat" name:IMG_20* cluster:17"#,
+            r#"keyword:"my cat" AND name:"IMG_20*" AND cluster:17"#,
+        ),
     ];
     for (text, meaning) in cases {
         assert_eq!(parse(text).unwrap().to_string(), meaning, "{text}");
@@ -88,8 +91,8 @@ fn each_limit_is_where_it_is_stated() {
 
 fn random_text(rng: &mut Rng) -> String {
     let pieces = [
-        "a", "猫", " ", "\"", "“", "”", "(", ")", " AND ", " OR ", "NOT ", "like:", "in:", "after:", "2020", "#", "3", "@",
-        "0,0,1,1", "\\", "\n", "My trip", "cluster:",
+        "a", "猫", " ", "\"", "“", "”", "(", ")", " AND ", " OR ", "NOT ", "like:", "in:", "after:", "2020",
+        "#", "3", "@", "0,0,1,1", "\\", "\n", "My trip", "cluster:",
     ];
     (0..rng.usize(1..8)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
 }

@@ -4,14 +4,17 @@
 //! query is first moved towards its nearest regions, which finds the kind. Then the few photos that
 //! stand out in colour and detail are lifted above the rest.
 
-use findspot_vision::{Description, Extraction, Palette};
+use findspot_mining::ward;
+use findspot_vision::Palette;
 
 use super::{Score, logistic};
-use crate::Part;
 use crate::space::{Point, Scope, Space, highest};
+use crate::specimen::Specimen;
 
-/// A box begins to count as the whole photo at this area.
-const LARGE_BOX: f32 = 0.6;
+/// Examples that cost more than this to merge are different things, and are looked for apart.
+const KIND_COST: f32 = 0.9;
+const MAX_KINDS: usize = 6;
+
 /// The share of a score that comes from the whole photo, for a small box and for a whole photo.
 const WHOLE_SHARE: [f32; 2] = [0.2, 0.8];
 
@@ -30,8 +33,8 @@ const KIND_DISCOUNT: f32 = 0.3;
 const WHOLE_IN_DETAIL: f32 = 0.3;
 
 /// The similarity from which a photo is a match, and how fast confidence changes around it.
-const MATCH_SIMILARITY: f32 = 0.5;
-const CONFIDENCE_SLOPE: f32 = 14.0;
+const MATCH_SIMILARITY: f32 = 0.48;
+const CONFIDENCE_SLOPE: f32 = 10.0;
 
 /// A piece of an example that is matched to one region.
 pub(crate) struct Piece {
@@ -49,47 +52,55 @@ pub(crate) struct Example {
     /// What whole photos are compared with.
     whole: Point,
     /// From zero for a small thing to one for a whole photo.
-    wholeness: f32,
+    pub wholeness: f32,
+    /// The share of its photo that it covers.
+    pub area: f32,
 }
 
 impl Example {
-    pub fn of_region(space: &Space, region: &Description) -> Self {
-        Self::of_point(space.point_of(&region.vector, Scope::Region), region.palette)
-    }
-
-    pub fn of_point(point: Point, palette: Palette) -> Self {
-        let pieces = vec![Piece { point: point.clone(), palette, weight: 1.0 }];
-        Self { pieces, focus: point.clone(), whole: point, wholeness: 0.0 }
-    }
-
-    /// For a box, `photo` holds its description first among its boxes. A region's number is valid.
-    pub fn of_part(space: &Space, photo: &Extraction, part: Part) -> Self {
-        let wholeness = match part {
-            Part::Region(number) => return Self::of_region(space, &photo.regions[number - 1].description),
-            Part::Box(rect) => ((rect.area() - LARGE_BOX).max(0.0) / (1.0 - LARGE_BOX)).powi(2),
-            Part::Whole => 1.0,
-        };
-        let boxed = photo.boxes.first().map(|description| (description, 1.0 - wholeness));
-        let regions = photo.regions.iter().map(|region| (&region.description, wholeness * region.mask.area()));
-        let piece = |(description, weight): (&Description, f32)| Piece {
+    pub fn new(space: &Space, specimen: &Specimen) -> Self {
+        let area: f32 = specimen.pieces.iter().map(|(_, area)| area).sum();
+        let pieces = specimen.pieces.iter().map(|(description, own_area)| Piece {
             point: space.point_of(&description.vector, Scope::Region),
             palette: description.palette,
-            weight,
-        };
-        let pieces: Vec<Piece> = boxed.into_iter().chain(regions).filter(|piece| piece.1 > 0.0).map(piece).collect();
+            weight: own_area / area,
+        });
+        let pieces: Vec<Piece> = pieces.collect();
         let focus = space.mix(pieces.iter().map(|piece| (piece.weight, &piece.point)));
-        let whole = space.point_of(&photo.whole.vector, Scope::Whole);
-        Self { whole: space.mix([(1.0 - wholeness, &focus), (wholeness, &whole)]), pieces, focus, wholeness }
+        let (whole, wholeness) = (space.point_of(&specimen.whole.vector, Scope::Whole), specimen.wholeness);
+        Self {
+            whole: space.mix([(1.0 - wholeness, &focus), (wholeness, &whole)]),
+            pieces,
+            focus,
+            wholeness,
+            area,
+        }
     }
 }
 
-/// Scores each of `photos` against what the examples, one or more, have in common.
+/// The log odds that a photo of this similarity is a match.
+pub(super) fn evidence(similarity: f32) -> f32 {
+    CONFIDENCE_SLOPE * (similarity - MATCH_SIMILARITY)
+}
+
+/// Scores each of `photos` against the examples, one or more, which may show different things.
 pub(super) fn scores(space: &Space, examples: &[Example], photos: &[usize]) -> Vec<Score> {
+    let tree =
+        ward(&vec![1.0; examples.len()], |a, b| space.dissimilarity(&examples[a].focus, &examples[b].focus));
+    let mut kinds = vec![Vec::new(); tree.clusters_within(KIND_COST).min(MAX_KINDS)];
+    tree.cut(kinds.len()).into_iter().zip(examples).for_each(|(kind, example)| kinds[kind].push(example));
+    let best =
+        |a: Vec<Score>, b: Vec<Score>| a.into_iter().zip(b).map(|(a, b)| Score::best(&[a, b])).collect();
+    kinds.iter().map(|kind| scores_for_kind(space, kind, photos)).reduce(best).unwrap_or_default()
+}
+
+fn scores_for_kind(space: &Space, examples: &[&Example], photos: &[usize]) -> Vec<Score> {
     let wholeness = examples.iter().map(|example| example.wholeness).sum::<f32>() / examples.len() as f32;
     let whole_share = WHOLE_SHARE[0] + wholeness * (WHOLE_SHARE[1] - WHOLE_SHARE[0]);
     let similarities = |focus: &Point, whole: &Point| {
         space.scan(photos, |reader, photo| {
-            let (region, best) = highest(space.regions(photo).map(|row| reader.similarity(row, Scope::Region, focus)));
+            let (region, best) =
+                highest(space.regions(photo).map(|row| reader.similarity(row, Scope::Region, focus)));
             let whole = reader.similarity(space.whole(photo), Scope::Whole, whole);
             Score { value: best + whole_share * (whole - best), region }
         })
@@ -116,8 +127,10 @@ pub(super) fn scores(space: &Space, examples: &[Example], photos: &[usize]) -> V
     let candidates = &by_direct[..CANDIDATES.min(photos.len())];
     let candidate_photos: Vec<usize> = candidates.iter().map(|&at| photos[at]).collect();
     let kind = space.mix(near_regions.iter().map(|(say, point)| (*say, point)).chain([(1e-3, &focus)]));
-    let discount = KIND_DISCOUNT * near_regions.iter().map(|(say, point)| say * space.similarity(point, &kind)).sum::<f32>();
-    let details = space.scan(&candidate_photos, |_, photo| in_detail(space, examples, photo, &kind, discount));
+    let discount = KIND_DISCOUNT
+        * near_regions.iter().map(|(say, point)| say * space.similarity(point, &kind)).sum::<f32>();
+    let details =
+        space.scan(&candidate_photos, |_, photo| in_detail(space, examples, photo, &kind, discount));
     let standouts = ranking(space, &candidate_photos, &details);
     if let Some(&bar) = standouts.get(LIFTED - 1).or(standouts.last()) {
         for &standout in standouts.iter().take(LIFTED) {
@@ -129,27 +142,33 @@ pub(super) fn scores(space: &Space, examples: &[Example], photos: &[usize]) -> V
     // Moving and lifting improve the order but inflate the values, even when nothing is alike. So
     // each rank takes its confidence from the plain similarity at that rank.
     for (at, plain) in ranking(space, photos, &scores).into_iter().zip(by_direct) {
-        scores[at].value = logistic(CONFIDENCE_SLOPE * (direct[plain].value - MATCH_SIMILARITY));
+        scores[at].value = logistic(evidence(direct[plain].value));
     }
     scores
 }
 
 /// How well `photo` fits the best of the examples, piece by piece and in colour.
-fn in_detail(space: &Space, examples: &[Example], photo: usize, kind: &Point, discount: f32) -> Score {
-    let regions: Vec<(Point, Palette)> = space.regions(photo).map(|row| (space.point(row, Scope::Region), row.palette)).collect();
-    let typical: Vec<f32> = regions.iter().map(|(point, _)| discount * space.similarity(point, kind)).collect();
+fn in_detail(space: &Space, examples: &[&Example], photo: usize, kind: &Point, discount: f32) -> Score {
+    let regions: Vec<(Point, Palette)> =
+        space.regions(photo).map(|row| (space.point(row, Scope::Region), row.palette)).collect();
+    let typical: Vec<f32> =
+        regions.iter().map(|(point, _)| discount * space.similarity(point, kind)).collect();
     let whole = space.point(space.whole(photo), Scope::Whole);
-    let fit = |example: &Example| {
+    let fit = |example: &&Example| {
         let best_region = |piece: &Piece| {
             let fits = regions.iter().zip(&typical).map(|((point, palette), typical)| {
-                space.similarity(point, &piece.point) + palette.overlap(&piece.palette) - (1.0 - example.wholeness) * typical
+                space.similarity(point, &piece.point) + palette.overlap(&piece.palette)
+                    - (1.0 - example.wholeness) * typical
             });
             let (region, fit) = highest(fits);
             Score { value: piece.weight * fit, region }
         };
         let as_whole = WHOLE_IN_DETAIL * example.wholeness * space.similarity(&whole, &example.whole);
         let pieces: Vec<Score> = example.pieces.iter().map(best_region).collect();
-        Score { value: pieces.iter().map(|piece| piece.value).sum::<f32>() + as_whole, ..Score::best(&pieces) }
+        Score {
+            value: pieces.iter().map(|piece| piece.value).sum::<f32>() + as_whole,
+            ..Score::best(&pieces)
+        }
     };
     Score::best(&examples.iter().map(fit).collect::<Vec<_>>())
 }
@@ -158,6 +177,8 @@ fn in_detail(space: &Space, examples: &[Example], photo: usize, kind: &Point, di
 fn ranking(space: &Space, photos: &[usize], scores: &[Score]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..scores.len()).collect();
     let key = |at: usize| space.photos[photos[at]].key;
-    order.sort_unstable_by(|&a, &b| scores[b].value.total_cmp(&scores[a].value).then_with(|| key(a).cmp(&key(b))));
+    order.sort_unstable_by(|&a, &b| {
+        scores[b].value.total_cmp(&scores[a].value).then_with(|| key(a).cmp(&key(b)))
+    });
     order
 }

@@ -14,9 +14,16 @@ use crate::words::fold;
 /// A [`Filter`], ready to be put to many files.
 pub(super) enum FileTest {
     /// Below the folder on disk, if there is one, or below any run of folders with these names.
-    In { folder: Option<PathBuf>, names: Vec<String> },
+    In {
+        folder: Option<PathBuf>,
+        names: Vec<String>,
+    },
     Name(WildMatch),
-    Date { from: Date, wanted: bool, zone: TimeZone },
+    Date {
+        from: Date,
+        wanted: bool,
+        zone: TimeZone,
+    },
 }
 
 impl FileTest {
@@ -28,7 +35,9 @@ impl FileTest {
                 let by_name = path.components().all(|part| matches!(part, Component::Normal(_)));
                 Self::In { folder, names: if by_name { folded_parts(path) } else { Vec::new() } }
             }
-            Filter::Name(pattern) if pattern.contains(['*', '?']) => Self::Name(WildMatch::new(&fold(pattern))),
+            Filter::Name(pattern) if pattern.contains(['*', '?']) => {
+                Self::Name(WildMatch::new(&fold(pattern)))
+            }
             Filter::Name(part) => Self::Name(WildMatch::new(&format!("*{}*", fold(part)))),
             Filter::After(from) => date(*from, true),
             Filter::Before(from) => date(*from, false),
@@ -42,9 +51,14 @@ impl FileTest {
                 folder.as_ref().is_some_and(|folder| file.path.starts_with(folder))
                     || (!names.is_empty() && file.path.parent().is_some_and(by_name))
             }
-            Self::Name(pattern) => pattern.matches(&fold(&file.path.file_name().unwrap_or_default().to_string_lossy())),
+            Self::Name(pattern) => {
+                pattern.matches(&fold(&file.path.file_name().unwrap_or_default().to_string_lossy()))
+            }
             Self::Date { from, wanted, zone } => {
-                let modified = || zone.to_datetime(Timestamp::from_nanosecond(file.modified_ns.into()).unwrap_or_default()).date();
+                let modified = || {
+                    zone.to_datetime(Timestamp::from_nanosecond(file.modified_ns.into()).unwrap_or_default())
+                        .date()
+                };
                 (file.taken.unwrap_or_else(modified) >= *from) == *wanted
             }
         }

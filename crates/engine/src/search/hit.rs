@@ -22,11 +22,27 @@ impl Default for Limit {
     }
 }
 
+/// The way to the hits.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Via {
+    /// The best way for this library. At present that is always `Exact`.
+    #[default]
+    Auto,
+    /// Every photo, by the calibrated scores of all terms.
+    Exact,
+    /// Each term stands for the photos with a region in its nearest cluster.
+    RegionTree,
+    /// The cluster of photos that is nearest to the query.
+    ImageTree,
+}
+
 /// How to search.
 #[derive(Clone, Debug, Default)]
 pub struct SearchOptions {
     /// Where the hits end.
     pub limit: Limit,
+    /// Which photos are searched, and how they are ranked.
+    pub via: Via,
 }
 
 /// The answer to a query.
@@ -34,7 +50,7 @@ pub struct SearchOptions {
 pub struct Results {
     /// The best first.
     pub hits: Vec<Hit>,
-    /// Photos that match, listed or not.
+    /// Photos that match, listed or not. Through a tree, all that it leads to.
     pub matches: usize,
     /// Photos that were compared with the query.
     pub searched: usize,

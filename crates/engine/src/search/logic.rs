@@ -17,65 +17,108 @@ pub(super) struct Plan<'q> {
     pub root: Node,
     /// Each distinct term once.
     pub terms: Vec<&'q Term>,
+    /// The terms that stand somewhere under an even number of NOTs.
+    pub positive: Vec<usize>,
     pub filters: Vec<FileTest>,
 }
 
 impl<'q> Plan<'q> {
     pub fn new(query: &'q Query) -> Self {
-        let mut plan = Self { root: Node::And(Vec::new()), terms: Vec::new(), filters: Vec::new() };
-        plan.root = plan.node(query);
+        let mut plan = Self {
+            root: Node::And(Vec::new()),
+            terms: Vec::new(),
+            positive: Vec::new(),
+            filters: Vec::new(),
+        };
+        plan.root = plan.node(query, true);
         plan
     }
 
-    fn node(&mut self, query: &'q Query) -> Node {
+    fn node(&mut self, query: &'q Query, positive: bool) -> Node {
         match query {
-            Query::Term(term) => Node::Term(self.terms.iter().position(|known| *known == term).unwrap_or_else(|| {
-                self.terms.push(term);
-                self.terms.len() - 1
-            })),
+            Query::Term(term) => {
+                let place = place_in(&mut self.terms, term);
+                if positive {
+                    place_in(&mut self.positive, place);
+                }
+                Node::Term(place)
+            }
             Query::Filter(filter) => {
                 self.filters.push(FileTest::new(filter));
                 Node::Filter(self.filters.len() - 1)
             }
-            Query::And(parts) => Node::And(parts.iter().map(|part| self.node(part)).collect()),
-            Query::Or(parts) => Node::Or(parts.iter().map(|part| self.node(part)).collect()),
-            Query::Not(inner) => Node::Not(Box::new(self.node(inner))),
+            Query::And(parts) => Node::And(parts.iter().map(|part| self.node(part, positive)).collect()),
+            Query::Or(parts) => Node::Or(parts.iter().map(|part| self.node(part, positive)).collect()),
+            Query::Not(inner) => Node::Not(Box::new(self.node(inner, !positive))),
         }
     }
+}
+
+/// Adds `item` unless it is there.
+fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }
 
 /// What is known of one photo.
 pub(super) trait Evidence {
-    /// A confidence; exactly 0 or 1 only for what is certain.
-    fn term(&self, term: usize) -> f32;
+    /// A confidence; exactly 0 or 1 only for what is certain. A term under one NOT is not `positive`.
+    fn term(&self, term: usize, positive: bool) -> f32;
     fn filter(&self, filter: usize) -> bool;
 }
 
 impl Node {
-    /// The confidence that the photo meets the query. Minimum and maximum keep a half as the line
-    /// between match and no match, so a photo matches just when its terms do in Boolean logic.
-    pub fn confidence(&self, photo: &impl Evidence) -> f32 {
+    /// Joins confidences with `and` for AND, and its mirror image for OR.
+    fn evaluate(&self, photo: &impl Evidence, positive: bool, and: fn(f64, f64) -> f64) -> f64 {
         match self {
-            Self::Term(term) => photo.term(*term),
+            Self::Term(term) => photo.term(*term, positive).into(),
             Self::Filter(filter) => photo.filter(*filter).into(),
-            Self::And(parts) => parts.iter().map(|part| part.confidence(photo)).fold(1.0, f32::min),
-            Self::Or(parts) => parts.iter().map(|part| part.confidence(photo)).fold(0.0, f32::max),
-            Self::Not(inner) => 1.0 - inner.confidence(photo),
+            Self::And(parts) => parts.iter().map(|part| part.evaluate(photo, positive, and)).fold(1.0, and),
+            Self::Or(parts) => {
+                1.0 - parts.iter().map(|part| 1.0 - part.evaluate(photo, positive, and)).fold(1.0, and)
+            }
+            Self::Not(inner) => 1.0 - inner.evaluate(photo, !positive, and),
         }
     }
 
-    /// Adds the terms that make this node `wanted` by being present. Among alternatives, those are
-    /// the ones that match, or else the one that comes nearest.
-    pub fn positive_terms(&self, photo: &impl Evidence, wanted: bool, terms: &mut Vec<usize>) {
+    /// The confidence of the weakest link. It reaches a half just when the terms that do make the
+    /// query true, and is zero just when certainties make it false.
+    pub fn truth(&self, photo: &impl Evidence) -> f32 {
+        self.evaluate(photo, true, f64::min) as f32
+    }
+
+    /// The chance that the query is true if its terms are independent. Unlike [`truth`](Self::truth),
+    /// it gains from every term, so it ranks better.
+    pub fn chance(&self, photo: &impl Evidence) -> f32 {
+        self.evaluate(photo, true, |a, b| a * b) as f32
+    }
+
+    /// The terms that help the query by being present. Among alternatives, those are the ones that
+    /// `photo` matches, or else the nearest.
+    pub fn positive_terms(&self, photo: &impl Evidence) -> Vec<usize> {
+        let mut terms = Vec::new();
+        self.collect_terms(photo, true, &mut terms);
+        terms
+    }
+
+    fn collect_terms(&self, photo: &impl Evidence, positive: bool, terms: &mut Vec<usize>) {
         match self {
-            Self::Term(term) if wanted && !terms.contains(term) => terms.push(*term),
+            Self::Term(term) if positive && !terms.contains(term) => terms.push(*term),
             Self::Term(_) | Self::Filter(_) => {}
-            Self::Not(inner) => inner.positive_terms(photo, !wanted, terms),
+            Self::Not(inner) => inner.collect_terms(photo, !positive, terms),
             Self::And(parts) | Self::Or(parts) => {
-                let met = |node: &Self| if wanted { node.confidence(photo) } else { 1.0 - node.confidence(photo) };
-                // Where all parts are needed, none is below the node's own confidence.
-                let bar = met(self).min(super::MATCH);
-                parts.iter().filter(|part| met(part) >= bar).for_each(|part| part.positive_terms(photo, wanted, terms));
+                let met = |node: &Self| match node.evaluate(photo, positive, f64::min) as f32 {
+                    truth if positive => truth,
+                    truth => 1.0 - truth,
+                };
+                // Where all parts are needed, none falls below the node itself.
+                let bar = met(self).min(super::MATCH) - f32::EPSILON;
+                parts
+                    .iter()
+                    .filter(|part| met(part) >= bar)
+                    .for_each(|part| part.collect_terms(photo, positive, terms));
             }
         }
     }

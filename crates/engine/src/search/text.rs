@@ -1,24 +1,56 @@
 //! Scores photos against words.
 //!
 //! The model's raw similarity runs high for some pictures whatever the text. So a text is judged by
-//! its odds against some 400 everyday words on the same region, which needs nothing from the library.
+//! its odds against some 400 everyday words on the same picture.
 
-use findspot_vision::Vocabulary;
+use findspot_vision::{Cores, Vocabulary};
 
 use super::{Score, logistic};
 use crate::rows::Row;
-use crate::space::{Space, highest};
+use crate::space::{Reader, Space, highest};
+use crate::{Library, Result};
 
 /// A text is a match from these odds against all the everyday words together. They are below even
 /// because several of those words also describe any one thing.
-const MATCH_ODDS: f32 = 1.0 / 8.0;
-const CONFIDENCE_SLOPE: f32 = 2.0;
+const MATCH_ODDS: f32 = 1.0 / 6.0;
+/// A photo with this much evidence probably shows the thing, though a few in any library do so by chance.
+const PROBABLE: f32 = -0.6;
+const CHANCE_PHOTOS: f32 = 2.0;
+const CHANCE_SHARE: f32 = 0.0005;
+/// Once a thing is probably in this share of the library, weaker signs of it are twice as credible.
+const COMMON_SHARE: f32 = 0.002;
+/// The most that its being common multiplies the odds by.
+const MAX_PRIOR: f32 = 3.3;
 
-pub(super) fn scores(space: &Space, text: &[f32], photos: &[usize]) -> Vec<Score> {
-    space.scan(photos, |reader, photo| {
-        let mut log_odds = |row: Row| Vocabulary::SHARPNESS * (reader.plain_dot(row, text) - row.text_floor);
-        let (region, best) = highest(space.regions(photo).map(&mut log_odds));
-        let mean = (best + log_odds(space.whole(photo))) / 2.0;
-        Score { value: logistic(CONFIDENCE_SLOPE * (mean - MATCH_ODDS.ln())), region }
-    })
+/// The vectors of a text, and of its kinds if it is a broad word.
+pub(crate) struct Text(Vec<Vec<f32>>);
+
+impl Text {
+    pub(super) fn new(library: &Library, words: &str) -> Result<Self> {
+        let own = library.extractor()?.describe_text(words, Cores::All)?;
+        let kinds = library.features().vocabulary().map(|vocabulary| vocabulary.kinds_of(words));
+        Ok(Self([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
+    }
+
+    pub(super) fn log_odds(&self, reader: &mut Reader, row: Row) -> f32 {
+        reader
+            .plain_dots(row, &self.0)
+            .map(|dot| (Vocabulary::SHARPNESS * (dot - row.text_floor)).exp())
+            .sum::<f32>()
+            .ln()
+    }
+
+    /// The logarithm of the photo's odds as a multiple of those of a bare match.
+    pub(super) fn evidence(&self, space: &Space, reader: &mut Reader, photo: usize) -> Score {
+        let (region, best) = highest(space.regions(photo).map(|row| self.log_odds(reader, row)));
+        Score { value: (best + self.log_odds(reader, space.whole(photo))) / 2.0 - MATCH_ODDS.ln(), region }
+    }
+
+    pub(super) fn scores(&self, space: &Space, photos: &[usize]) -> Vec<Score> {
+        let evidence = space.scan(photos, |reader, photo| self.evidence(space, reader, photo));
+        let probable = evidence.iter().filter(|score| score.value >= PROBABLE).count() as f32;
+        let share = (probable - CHANCE_PHOTOS) / photos.len() as f32 - CHANCE_SHARE;
+        let prior = (1.0 + share / COMMON_SHARE).clamp(1.0, MAX_PRIOR).ln();
+        evidence.into_iter().map(|score| Score { value: logistic(score.value + prior), ..score }).collect()
+    }
 }

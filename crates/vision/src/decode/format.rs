@@ -9,9 +9,12 @@ use super::DecodeError;
 /// How much of a file's start [`is_image`] needs.
 pub const HEAD_LENGTH: usize = 32;
 
-const EXTENSIONS: [&str; 15] =
-    ["jpg", "jpeg", "jpe", "jfif", "png", "webp", "tif", "tiff", "gif", "bmp", "heic", "heif", "hif", "avif", "jxl"];
-const RAW_EXTENSIONS: [&str; 12] = ["dng", "cr2", "cr3", "crw", "nef", "nrw", "arw", "raf", "orf", "rw2", "pef", "srw"];
+const EXTENSIONS: [&str; 15] = [
+    "jpg", "jpeg", "jpe", "jfif", "png", "webp", "tif", "tiff", "gif", "bmp", "heic", "heif", "hif", "avif",
+    "jxl",
+];
+const RAW_EXTENSIONS: [&str; 12] =
+    ["dng", "cr2", "cr3", "crw", "nef", "nrw", "arw", "raf", "orf", "rw2", "pef", "srw"];
 
 fn has_extension(name: &Path, list: &[&str]) -> bool {
     name.extension().is_some_and(|extension| list.iter().any(|known| extension.eq_ignore_ascii_case(known)))
@@ -19,7 +22,8 @@ fn has_extension(name: &Path, list: &[&str]) -> bool {
 
 /// Whether a file is an image or claims to be one, so that failing to read it is worth a report.
 pub fn is_image(head: &[u8], name: &Path) -> bool {
-    has_extension(name, &EXTENSIONS) || !matches!(identify(head, name), Err(DecodeError::Empty | DecodeError::NotAnImage))
+    has_extension(name, &EXTENSIONS)
+        || !matches!(identify(head, name), Err(DecodeError::Empty | DecodeError::NotAnImage))
 }
 
 pub(super) fn identify(head: &[u8], name: &Path) -> Result<ImageFormat, DecodeError> {
@@ -35,7 +39,9 @@ pub(super) fn identify(head: &[u8], name: &Path) -> Result<ImageFormat, DecodeEr
         _ if has_extension(name, &RAW_EXTENSIONS) => Err(DecodeError::Unsupported("camera RAW")),
         Ok(Tiff) => Ok(Tiff),
         _ if at(4, &[b"ftypavif", b"ftypavis"]) => Err(DecodeError::Unsupported("AVIF")),
-        _ if at(4, &[b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1"]) => Err(DecodeError::Unsupported("HEIF")),
+        _ if at(4, &[b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1"]) => {
+            Err(DecodeError::Unsupported("HEIF"))
+        }
         _ if at(4, &[b"JXL "]) || (at(0, &[b"\xff\x0a"]) && has_extension(name, &EXTENSIONS)) => {
             Err(DecodeError::Unsupported("JPEG XL"))
         }

@@ -23,7 +23,8 @@ pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored, DecodeErro
 }
 
 fn attempt(bytes: &[u8], short_side: u32, strict: bool) -> Result<Stored, DecodeError> {
-    let options = DecoderOptions::default().set_strict_mode(strict).set_max_width(1 << 16).set_max_height(1 << 16);
+    let options =
+        DecoderOptions::default().set_strict_mode(strict).set_max_width(1 << 16).set_max_height(1 << 16);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
     // Otherwise a lenient reading fills what is missing with grey.
     decoder.set_incremental_mode(true);
@@ -46,7 +47,9 @@ fn attempt(bytes: &[u8], short_side: u32, strict: bool) -> Result<Stored, Decode
 
     let grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
     let colours = if grey { ColorSpace::Luma } else { ColorSpace::RGB };
-    decoder.set_options(options.jpeg_set_out_colorspace(colours).jpeg_set_scale(reduction.map(|(_, scale)| scale)));
+    decoder.set_options(
+        options.jpeg_set_out_colorspace(colours).jpeg_set_scale(reduction.map(|(_, scale)| scale)),
+    );
     let samples = decoder.decode()?;
     let (columns, rows) = (width.div_ceil(divisor), height.div_ceil(divisor));
     let pixels = if grey {
@@ -64,6 +67,10 @@ fn attempt(bytes: &[u8], short_side: u32, strict: bool) -> Result<Stored, Decode
 
 impl From<DecodeErrors> for DecodeError {
     fn from(error: DecodeErrors) -> Self {
-        if error.is_recoverable_eof() { Self::Truncated } else { Self::Damaged(error.to_string().trim().to_owned()) }
+        if error.is_recoverable_eof() {
+            Self::Truncated
+        } else {
+            Self::Damaged(error.to_string().trim().to_owned())
+        }
     }
 }

@@ -31,8 +31,14 @@ fn assert_shows(photo: &Photo, expected: &RgbImage) {
     assert!(got.iter().zip(expected.iter()).all(|(a, b)| a.abs_diff(*b) < 24), "{got:?} is not {expected:?}");
 }
 
-const FORMATS: [ImageFormat; 6] =
-    [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::WebP, ImageFormat::Tiff, ImageFormat::Gif, ImageFormat::Bmp];
+const FORMATS: [ImageFormat; 6] = [
+    ImageFormat::Jpeg,
+    ImageFormat::Png,
+    ImageFormat::WebP,
+    ImageFormat::Tiff,
+    ImageFormat::Gif,
+    ImageFormat::Bmp,
+];
 
 #[test]
 fn content_decides_the_format() {
@@ -51,7 +57,10 @@ fn large_photos_are_reduced_but_never_below_what_was_asked() {
         let bytes = encode(scene(803, 601), format);
         for short_side in [20, 75, 76, 150, 300, 301, 601] {
             let photo = read(&bytes, short_side).unwrap();
-            assert!((short_side..2 * short_side).contains(&photo.pixels.height()), "{format:?} at {short_side}");
+            assert!(
+                (short_side..2 * short_side).contains(&photo.pixels.height()),
+                "{format:?} at {short_side}"
+            );
             assert_shows(&photo, &scene(803, 601));
         }
     }
@@ -74,7 +83,8 @@ fn all_eight_exif_orientations_come_upright() {
     for (pixels, tag) in stored.iter().zip(1..) {
         let mut bytes = Vec::new();
         let mut encoder = JpegEncoder::new(&mut bytes);
-        let exif = [b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0".as_slice(), &[tag, 0, 0, 0, 0, 0, 0, 0]].concat();
+        let exif = [b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0".as_slice(), &[tag, 0, 0, 0, 0, 0, 0, 0]]
+            .concat();
         encoder.set_exif_metadata(exif).unwrap();
         pixels.write_with_encoder(encoder).unwrap();
         assert_shows(&read(&bytes, 32).unwrap(), &upright);
@@ -84,7 +94,10 @@ fn all_eight_exif_orientations_come_upright() {
 #[test]
 fn grey_and_transparent_pixels_look_as_in_a_viewer() {
     let grey = image::GrayImage::from_pixel(64, 64, image::Luma([90]));
-    assert_shows(&read(&encode(grey, ImageFormat::Jpeg), 16).unwrap(), &RgbImage::from_pixel(64, 64, Rgb([90; 3])));
+    assert_shows(
+        &read(&encode(grey, ImageFormat::Jpeg), 16).unwrap(),
+        &RgbImage::from_pixel(64, 64, Rgb([90; 3])),
+    );
     let clear = RgbaImage::from_fn(2, 1, |x, _| Rgba([0, 0, 200, 255 * x as u8]));
     assert_eq!(*read(&encode(clear, ImageFormat::Png), 16).unwrap().pixels, [255, 255, 255, 0, 0, 200]);
 }

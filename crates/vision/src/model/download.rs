@@ -17,7 +17,12 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const FRUITLESS_ATTEMPTS: usize = 3;
 
 /// Fetches the first of `urls` that exists. `path` appears only once its hash is right.
-pub(super) fn download(urls: &[String], file: &SourceFile, path: &Path, report: &dyn Fn(u64)) -> io::Result<()> {
+pub(super) fn download(
+    urls: &[String],
+    file: &SourceFile,
+    path: &Path,
+    report: &dyn Fn(u64),
+) -> io::Result<()> {
     let partial_path = path.with_added_extension("findspot-part");
     let folder = path.parent().expect("a file lies in a folder");
     fs::create_dir_all(folder).map_err(|error| io::Error::other(format!("{}: {error}", folder.display())))?;
@@ -54,7 +59,13 @@ fn agent() -> Agent {
 }
 
 /// Lengthens `partial` to `size`, reconnecting for as long as that brings more.
-fn complete(agent: &Agent, urls: &[String], partial: &mut File, size: u64, report: &dyn Fn(u64)) -> io::Result<()> {
+fn complete(
+    agent: &Agent,
+    urls: &[String],
+    partial: &mut File,
+    size: u64,
+    report: &dyn Fn(u64),
+) -> io::Result<()> {
     let (mut furthest, mut fruitless) = (partial.metadata()?.len(), 0);
     while furthest < size {
         let outcome = append(agent, urls, partial, size, report);
@@ -70,7 +81,13 @@ fn complete(agent: &Agent, urls: &[String], partial: &mut File, size: u64, repor
     Ok(())
 }
 
-fn append(agent: &Agent, urls: &[String], partial: &mut File, size: u64, report: &dyn Fn(u64)) -> io::Result<()> {
+fn append(
+    agent: &Agent,
+    urls: &[String],
+    partial: &mut File,
+    size: u64,
+    report: &dyn Fn(u64),
+) -> io::Result<()> {
     let mut done = partial.metadata()?.len();
     let mut response = Err(ureq::Error::StatusCode(404));
     for url in urls {

@@ -103,7 +103,11 @@ impl ModelStore {
     }
 
     /// Hands the converted model to `map`, preparing it first if it is missing or unusable.
-    pub(crate) fn load<T>(&self, model: &Model, map: impl Fn(&Packed) -> Result<T, Error>) -> Result<T, Error> {
+    pub(crate) fn load<T>(
+        &self,
+        model: &Model,
+        map: impl Fn(&Packed) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let path = self.cache.join(model.packed_name);
         let open = || map(&Packed::open(&path)?);
         if let Ok(mapped) = open() {
@@ -147,7 +151,9 @@ impl ModelStore {
             let path = folder.join(file.name);
             return match file.is_at(&path) {
                 Ok(true) => Ok(path),
-                Ok(false) => Err(unavailable(format!("{} does not have the SHA-256 {}", path.display(), file.sha256))),
+                Ok(false) => {
+                    Err(unavailable(format!("{} does not have the SHA-256 {}", path.display(), file.sha256)))
+                }
                 Err(error) => Err(unavailable(format!("{}: {error}", path.display()))),
             };
         }
@@ -162,12 +168,17 @@ impl ModelStore {
             }
         }
         if self.offline {
-            return Err(unavailable(format!("{} is not on this machine, and HF_HUB_OFFLINE is set", file.name)));
+            return Err(unavailable(format!(
+                "{} is not on this machine, and HF_HUB_OFFLINE is set",
+                file.name
+            )));
         }
         // A mirror may hold only the newest revision; the hash decides either way.
         let hub = self.endpoint.trim_end_matches('/');
-        let urls = [model.revision, "main"].map(|at| format!("{hub}/{}/resolve/{at}/{}", model.repository, file.name));
-        let report = |done| (self.progress)(ModelProgress::Downloading { file: file.name, done, total: file.size });
+        let urls = [model.revision, "main"]
+            .map(|at| format!("{hub}/{}/resolve/{at}/{}", model.repository, file.name));
+        let report =
+            |done| (self.progress)(ModelProgress::Downloading { file: file.name, done, total: file.size });
         download(&urls, file, &path, &report).map_err(|error| {
             unavailable(format!(
                 "downloading {} from {hub} failed: {error}\nCheck the connection and run the command again; \

@@ -51,7 +51,8 @@ impl Setup {
                 let from = range.unwrap().trim_end_matches('-').parse().unwrap();
                 log.lock().unwrap().push((path.to_owned(), from));
                 let (status, length, body) = answer(path, from);
-                let head = format!("HTTP/1.1 {status} X\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n");
+                let head =
+                    format!("HTTP/1.1 {status} X\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n");
                 stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
             }
         });
@@ -88,7 +89,8 @@ fn downloads_once_and_then_needs_only_the_converted_file() {
 
 #[test]
 fn resumes_after_each_dropped_connection() {
-    let setup = Setup::new(|_, from| (206, CONTENT.len() - from, &CONTENT[from..CONTENT.len().min(from + 10)]));
+    let setup =
+        Setup::new(|_, from| (206, CONTENT.len() - from, &CONTENT[from..CONTENT.len().min(from + 10)]));
     setup.leave_partial(&CONTENT[..5]);
     assert_eq!(setup.load().unwrap(), CONTENT);
     assert_eq!(setup.first_bytes(), [5, 15, 25, 35]);
@@ -112,7 +114,10 @@ fn starts_over_when_the_part_on_disk_is_wrong() {
 
 #[test]
 fn takes_the_newest_revision_when_the_pinned_one_is_missing() {
-    let setup = Setup::new(|path, _| if path.contains("/main/") { (200, CONTENT.len(), CONTENT) } else { (404, 0, b"") });
+    let setup =
+        Setup::new(
+            |path, _| if path.contains("/main/") { (200, CONTENT.len(), CONTENT) } else { (404, 0, b"") },
+        );
     assert_eq!(setup.load().unwrap(), CONTENT);
 }
 

@@ -75,7 +75,7 @@ impl SimdOp for SoftmaxDown<'_> {
             }
             let mut total = ops.zero();
             for row in self.scores.chunks_exact_mut(self.columns) {
-let weight = exp2(isa, ops.sub(ops.load(&row[at..]), peak));
+                let weight = exp2(isa, ops.sub(ops.load(&row[at..]), peak));
                 total = ops.add(total, weight);
                 ops.store(weight, &mut row[at..]);
             }

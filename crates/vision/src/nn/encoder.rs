@@ -177,7 +177,9 @@ mod tests {
         let mut parameters = Parameters::new();
         let packed = Packed::for_test(|out| {
             for layer in 0..2 {
-                for (name, inputs, outputs) in [("project", 1, 3), ("merge", 1, 1), ("mlp.up", 1, 4), ("mlp.down", 4, 1)] {
+                for (name, inputs, outputs) in
+                    [("project", 1, 3), ("merge", 1, 1), ("mlp.up", 1, 4), ("mlp.down", 4, 1)]
+                {
                     let name = format!("net.{layer}.{name}");
                     let weights = random_values(rng, inputs * outputs * WIDTH * WIDTH);
                     let weights: Vec<f32> = weights.iter().map(|weight| weight * 0.15).collect();

@@ -121,7 +121,8 @@ impl SimdOp for Product<'_> {
                 let tile = Tile {
                     activations: input.bytes[first_row * depth..][..kernel.rows * depth].as_ptr(),
                     weights: weights.as_ptr(),
-block_starts, starts,
+                    block_starts,
+                    starts,
                     blocks,
                     upcoming: weights.as_ptr_range().end.wrapping_add(strip * blocks * kernel.prefetch),
                     sums: sums.0.as_mut_ptr(),
@@ -133,7 +134,9 @@ block_starts, starts,
                     let out = &mut output[(first_row + row) * outputs + column..][..kernel.columns];
                     let lanes = ops.len();
                     let columns = column_steps.chunks_exact(lanes).zip(bias.chunks_exact(lanes));
-                    for ((out, sums), (steps, bias)) in out.chunks_exact_mut(lanes).zip(sums.chunks_exact(lanes)).zip(columns) {
+                    for ((out, sums), (steps, bias)) in
+                        out.chunks_exact_mut(lanes).zip(sums.chunks_exact(lanes)).zip(columns)
+                    {
                         let step = ops.mul(ops.load(steps), ops.splat(row_step));
                         let value = ops.mul_add(words.to_float(words.load(sums)), step, ops.load(bias));
                         let value = match finish {

@@ -43,11 +43,15 @@ impl ImageTower {
         inspect: impl FnMut(usize, &[f32]),
     ) {
         let Tokens { running, finished: pixels } = tokens;
-        for (patch, values) in pixels.take(PATCHES * PATCH_VALUES).chunks_exact_mut(PATCH_VALUES).enumerate() {
+        for (patch, values) in pixels.take(PATCHES * PATCH_VALUES).chunks_exact_mut(PATCH_VALUES).enumerate()
+        {
             let corner = (patch / GRID * SIDE + patch % GRID) * PATCH;
             for (line, values) in values.chunks_exact_mut(PATCH * 3).enumerate() {
                 let bytes = &square.as_raw()[(corner + line * SIDE) * 3..][..PATCH * 3];
-                values.iter_mut().zip(bytes).for_each(|(value, &byte)| *value = f32::from(byte) * (2.0 / 255.0) - 1.0);
+                values
+                    .iter_mut()
+                    .zip(bytes)
+                    .for_each(|(value, &byte)| *value = f32::from(byte) * (2.0 / 255.0) - 1.0);
             }
         }
         let running = running.take(PATCHES * WIDTH);

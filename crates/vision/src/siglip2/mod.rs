@@ -21,7 +21,9 @@ use self::segment::Segmenter;
 use self::text_tower::TextTower;
 pub use self::vocabulary::Vocabulary;
 use crate::nn::{Buffer, Workspace};
-use crate::{Cores, Description, Error, Extraction, Extractor, Kernel, Mask, Metric, ModelStore, Rect, Region};
+use crate::{
+    Cores, Description, Error, Extraction, Extractor, Kernel, Mask, Metric, ModelStore, Rect, Region,
+};
 
 pub(crate) const WIDTH: usize = 768;
 const HEADS: usize = 12;
@@ -39,7 +41,10 @@ const USUAL_MEANS: &[u8; 2 * WIDTH * 4] = include_bytes!("usual_means.bin");
 
 pub(crate) fn metric() -> Metric {
     let mut values = USUAL_MEANS.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-    Metric::CentredCosine { usual_region: values.by_ref().take(WIDTH).collect(), usual_whole: values.collect() }
+    Metric::CentredCosine {
+        usual_region: values.by_ref().take(WIDTH).collect(),
+        usual_whole: values.collect(),
+    }
 }
 
 pub(crate) struct Siglip2 {
@@ -119,7 +124,8 @@ impl Extractor for Siglip2 {
     }
 
     fn describe_text(&self, text: &str, cores: Cores) -> Result<Vec<f32>, Error> {
-        let mut vector = self.with_buffers(|buffers| self.text.encode(&prompt(text), &mut buffers.workspace, cores))?;
+        let mut vector =
+            self.with_buffers(|buffers| self.text.encode(&prompt(text), &mut buffers.workspace, cores))?;
         normalize(&mut vector);
         Ok(vector)
     }

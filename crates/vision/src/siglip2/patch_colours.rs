@@ -20,7 +20,9 @@ impl PatchColours {
     pub fn of(square: &RgbImage) -> Self {
         const STEP: usize = PATCH / SAMPLES;
         let (mut looks, mut histograms) = (vec![[0f32; 6]; PATCHES], vec![[0.0; 64]; PATCHES]);
-        for (row, column) in (0..GRID * SAMPLES).flat_map(|row| (0..GRID * SAMPLES).map(move |column| (row, column))) {
+        for (row, column) in
+            (0..GRID * SAMPLES).flat_map(|row| (0..GRID * SAMPLES).map(move |column| (row, column)))
+        {
             let mut sum = [0; 3];
             for at in 0..STEP * STEP {
                 let pixel = square[((column * STEP + at % STEP) as u32, (row * STEP + at / STEP) as u32)];
@@ -48,7 +50,10 @@ impl PatchColours {
     /// The colours of the patches, each counted by its weight.
     pub fn palette(&self, weights: &[f32]) -> Palette {
         let mut sum = [0.0; 64];
-        self.histograms.iter().zip(weights).for_each(|(histogram, &weight)| add_scaled(&mut sum, histogram, weight));
+        self.histograms
+            .iter()
+            .zip(weights)
+            .for_each(|(histogram, &weight)| add_scaled(&mut sum, histogram, weight));
         Palette::of(&sum)
     }
 }

@@ -1,6 +1,6 @@
 //! From patches to regions.
 
-use findspot_mining::vector::normalize;
+use findspot_mining::vector::{dot, normalize};
 use findspot_mining::{grid_edges, ward_among_neighbours};
 
 use super::patch_colours::PatchColours;
@@ -21,17 +21,27 @@ const HALF_CONTRAST: f32 = 10.0;
 /// The strength of an invisible border.
 const MIN_STRENGTH: f32 = 0.02;
 
-/// Two unit vectors for each patch.
+/// A token this many times longer than the median is one of the two or three in which the model
+/// keeps notes of its own. It says nothing of its patch.
+const NOTE_LENGTH: f32 = 2.5;
+
 #[derive(Default)]
-pub(super) struct Segmenter(Buffer);
+pub(super) struct Segmenter {
+    /// Two unit vectors for each patch.
+    points: Buffer,
+    is_note: Vec<bool>,
+}
 
 impl Segmenter {
     pub fn set_tokens(&mut self, tokens: &[f32]) {
+        let squares: Vec<f32> = tokens.chunks_exact(WIDTH).map(|token| dot(token, token)).collect();
+        let median = *squares.clone().select_nth_unstable_by(PATCHES / 2, f32::total_cmp).1;
+        self.is_note = squares.iter().map(|&square| square > NOTE_LENGTH * NOTE_LENGTH * median).collect();
         self.set_half(0, tokens);
     }
 
     fn set_half(&mut self, half: usize, vectors: &[f32]) {
-        let halves = self.0.take(PATCHES * 2 * WIDTH).chunks_exact_mut(WIDTH).skip(half).step_by(2);
+        let halves = self.points.take(PATCHES * 2 * WIDTH).chunks_exact_mut(WIDTH).skip(half).step_by(2);
         for (half, vector) in halves.zip(vectors.chunks_exact(WIDTH)) {
             half.copy_from_slice(vector);
             normalize(half);
@@ -44,11 +54,22 @@ impl Segmenter {
     /// A border therefore counts only as far as it can be seen.
     pub fn segment(&mut self, values: &[f32], colours: &PatchColours) -> Vec<Mask> {
         self.set_half(1, values);
+        let points = self.points.as_chunks_mut::<{ 2 * WIDTH }>().0;
+        // Such a patch takes after the neighbour that it looks most like.
+        for note in (0..PATCHES).filter(|&patch| self.is_note[patch]) {
+            let sides = grid_edges(GRID, GRID).filter(|&(a, b)| a == note || b == note);
+            let neighbours = sides.map(|(a, b)| a + b - note).filter(|&other| !self.is_note[other]);
+            if let Some(twin) =
+                neighbours.min_by(|&a, &b| colours.contrast(note, a).total_cmp(&colours.contrast(note, b)))
+            {
+                points[note] = points[twin];
+            }
+        }
         let edges = grid_edges(GRID, GRID).map(|(a, b)| {
             let contrast = colours.contrast(a, b);
             (a, b, MIN_STRENGTH + contrast / (contrast + HALF_CONTRAST))
         });
-        let tree = ward_among_neighbours(&mut self.0, 2 * WIDTH, edges, SIZE_POWER);
+        let tree = ward_among_neighbours(points, edges, SIZE_POWER);
         let count = tree.clusters_within(MAX_COST).min(MAX_REGIONS);
         Mask::of_labels(GRID as u8, GRID as u8, &tree.cut(count))
     }

@@ -27,12 +27,14 @@ struct Vocabulary {
 
 pub(super) fn pack(path: &Path, out: &mut PackedWriter) -> Result<(), Error> {
     let published = serde_json::from_slice::<Published>(&fs::read(path).map_err(Error::io(path))?);
-    let Vocabulary { vocab, merges } = published.map_err(|error| Error::damaged_model(path, error.to_string()))?.model;
+    let Vocabulary { vocab, merges } =
+        published.map_err(|error| Error::damaged_model(path, error.to_string()))?.model;
     let characters = vocab.iter().filter_map(|(token, &id)| Some([token.parse::<char>().ok()?.into(), id]));
     let mut characters: Vec<[u32; 2]> = characters.collect();
     characters.sort_unstable();
     // A byte without a token of its own is a character that has one.
-    let bytes: Vec<u32> = (0..=255).map(|byte| vocab.get(&format!("<0x{byte:02X}>")).copied().unwrap_or(0)).collect();
+    let bytes: Vec<u32> =
+        (0..=255).map(|byte| vocab.get(&format!("<0x{byte:02X}>")).copied().unwrap_or(0)).collect();
     let merge = |((left, right), rank): (&(String, String), u32)| {
         [vocab[left], vocab[right], rank, vocab[&format!("{left}{right}")]]
     };
@@ -67,7 +69,9 @@ impl Tokenizer {
         for character in text.chars().map(|character| if character == ' ' { SPACE } else { character }) {
             match self.characters.binary_search_by_key(&character.into(), |entry| entry[0]) {
                 Ok(at) => tokens.push(self.characters[at][1]),
-                Err(_) => tokens.extend(character.to_string().bytes().map(|byte| self.bytes[usize::from(byte)])),
+                Err(_) => {
+                    tokens.extend(character.to_string().bytes().map(|byte| self.bytes[usize::from(byte)]))
+                }
             }
         }
         let merges: &[[u32; 4]] = &self.merges;
@@ -96,8 +100,14 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, published.to_string()).unwrap();
         let tokenizer = Tokenizer::map(&Packed::for_test(|out| pack(file.path(), out))).unwrap();
-        let cases: [(&str, &[u32]); 6] =
-            [("", &[]), ("abb", &[7]), ("bbb", &[5, 2]), ("a ab", &[1, 3, 4]), (" abb", &[6, 5]), ("aé", &[1, 8, 9])];
+        let cases: [(&str, &[u32]); 6] = [
+            ("", &[]),
+            ("abb", &[7]),
+            ("bbb", &[5, 2]),
+            ("a ab", &[1, 3, 4]),
+            (" abb", &[6, 5]),
+            ("aé", &[1, 8, 9]),
+        ];
         for (text, tokens) in cases {
             assert_eq!(tokenizer.encode(text), tokens, "{text:?}");
         }

@@ -1,0 +1,219 @@
+//! The region tree and the photo tree of Ly and Duong. `docs/trees.md` has the method.
+
+mod browse;
+mod grow;
+mod photo_tree;
+mod region_tree;
+
+use std::time::Instant;
+
+use findspot_mining::Hierarchy;
+use serde::Serialize;
+
+pub use self::browse::Cluster;
+pub(crate) use self::photo_tree::PhotoTree;
+pub(crate) use self::region_tree::RegionTree;
+use crate::catalog::{Catalog, Placement, StoredNode};
+use crate::rows::RowWriter;
+use crate::space::{Scope, Space};
+use crate::{Error, Library, Result, Searcher};
+
+/// Branches that a descent follows at once. One alone often turns off too early.
+const BEAM: usize = 4;
+/// The trees are rebuilt once the library has grown or shrunk by this factor; until then new photos
+/// join the nearest leaves. So all builds together cost a few times the last.
+const REBUILD_FACTOR: f32 = 1.5;
+
+/// One of the two trees.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TreeKind {
+    /// Regions that look alike.
+    Regions = 0,
+    /// Photos whose regions look alike.
+    Photos = 1,
+}
+
+/// What [`Library::learn`] built.
+#[derive(Debug, Serialize)]
+pub struct TreeReport {
+    /// Photos in the trees.
+    pub photos: usize,
+    /// Nodes of the region tree.
+    pub region_clusters: usize,
+    /// Nodes of the photo tree.
+    pub photo_clusters: usize,
+    /// How long it took.
+    pub seconds: f32,
+}
+
+/// What both trees have.
+pub(crate) struct Frame {
+    pub shape: Hierarchy,
+    pub nodes: Vec<StoredNode>,
+}
+
+impl Frame {
+    fn new(nodes: Vec<StoredNode>) -> Self {
+        Self { shape: Hierarchy::from_parents(nodes.iter().map(|node| node.parent).collect()), nodes }
+    }
+
+    pub fn node_of(&self, cluster: u32) -> Option<usize> {
+        self.nodes.iter().position(|node| node.cluster == cluster)
+    }
+}
+
+/// Both trees, and the place of each photo of a [`Space`] in them.
+pub(crate) struct Trees {
+    pub regions: RegionTree,
+    pub photos: PhotoTree,
+    /// `None` for a photo that a running `index` has only just stored.
+    placements: Vec<Option<Placement>>,
+}
+
+impl Trees {
+    fn load(library: &Library, space: &Space) -> Result<Option<Self>> {
+        let catalog = library.catalog();
+        let (regions, photos, stored) = catalog.read(|| {
+            Ok((catalog.nodes(TreeKind::Regions)?, catalog.nodes(TreeKind::Photos)?, catalog.placements()?))
+        })?;
+        if regions.is_empty() {
+            return Ok(None);
+        }
+        let mut placements = vec![None; space.photos.len()];
+        for (id, placement) in stored {
+            if let Some(photo) = space.place_of(id) {
+                placements[photo] = Some(placement);
+            }
+        }
+        let regions = RegionTree::new(space, Frame::new(regions));
+        Ok(Some(Self { photos: PhotoTree::new(space, &regions, Frame::new(photos)), regions, placements }))
+    }
+
+    pub fn frame(&self, tree: TreeKind) -> &Frame {
+        match tree {
+            TreeKind::Regions => &self.regions.frame,
+            TreeKind::Photos => &self.photos.frame,
+        }
+    }
+
+    /// The leaves of a photo's regions, or the one leaf of the photo; none if it is not placed yet.
+    pub fn leaves(&self, tree: TreeKind, photo: usize) -> &[u16] {
+        match (&self.placements[photo], tree) {
+            (None, _) => &[],
+            (Some(placement), TreeKind::Regions) => &placement.region_leaves,
+            (Some(placement), TreeKind::Photos) => std::slice::from_ref(&placement.photo_leaf),
+        }
+    }
+
+    /// For each node, its members and the photos that they lie in.
+    pub fn sizes(&self, tree: TreeKind) -> Vec<(usize, usize)> {
+        let shape = &self.frame(tree).shape;
+        let (mut sizes, mut last_photo) =
+            (vec![(0, 0); shape.parents.len()], vec![usize::MAX; shape.parents.len()]);
+        for photo in 0..self.placements.len() {
+            for node in self.leaves(tree, photo).iter().flat_map(|&leaf| shape.lineage(leaf.into())) {
+                sizes[node].0 += 1;
+                sizes[node].1 += usize::from(std::mem::replace(&mut last_photo[node], photo) != photo);
+            }
+        }
+        sizes
+    }
+
+    /// For each node, whether it is one of `tops` or lies below one.
+    pub fn below(&self, tree: TreeKind, tops: &[usize]) -> Vec<bool> {
+        let parents = &self.frame(tree).shape.parents;
+        let mut below = vec![false; parents.len()];
+        tops.iter().for_each(|&top| below[top] = true);
+        (1..parents.len()).for_each(|node| below[node] |= below[parents[node]]);
+        below
+    }
+
+    fn place(&self, space: &Space, photo: usize) -> Placement {
+        let region_leaves = self.regions.leaves_of(space, photo);
+        let profile = self.photos.basis.profile(
+            region_leaves.iter().zip(space.regions(photo)).map(|(&leaf, row)| (leaf.into(), row.area)),
+        );
+        Placement { photo_leaf: self.photos.nearest_leaf(&profile) as u16, region_leaves }
+    }
+}
+
+impl RegionTree {
+    fn leaves_of(&self, space: &Space, photo: usize) -> Vec<u16> {
+        space
+            .regions(photo)
+            .map(|row| self.nearest_leaf(space, &space.point(row, Scope::Region)) as u16)
+            .collect()
+    }
+}
+
+impl Library {
+    /// Rebuilds both trees now.
+    pub fn learn(&self) -> Result<TreeReport> {
+        let (started, searcher) = (Instant::now(), self.searcher()?);
+        let lock = RowWriter::lock(self.folder(), self.features().dimensions())?;
+        let trees = searcher.rebuild_trees(&lock)?;
+        Ok(TreeReport {
+            photos: trees.placements.len(),
+            region_clusters: trees.regions.frame.nodes.len() - 1,
+            photo_clusters: trees.photos.frame.nodes.len() - 1,
+            seconds: started.elapsed().as_secs_f32(),
+        })
+    }
+}
+
+impl Searcher<'_> {
+    /// The trees, brought up to date first unless another process is about to do that.
+    pub(crate) fn trees(&self) -> Result<&Trees> {
+        if let Some(trees) = self.trees.get() {
+            return Ok(trees);
+        }
+        let (library, load) = (self.library, || Trees::load(self.library, &self.space));
+        let busy = || Error::Busy(library.folder().to_owned());
+        if library.catalog().has_unplaced_photos()? {
+            match RowWriter::lock(library.folder(), library.features().dimensions()) {
+                Err(Error::Busy(_)) => {}
+                lock => self.update_trees(&lock?)?,
+            }
+        }
+        let trees = load()?.ok_or_else(busy)?;
+        Ok(self.trees.get_or_init(|| trees))
+    }
+
+    /// Takes new photos into the trees. The writer's lock keeps other builders out.
+    pub(crate) fn update_trees(&self, lock: &RowWriter) -> Result<()> {
+        let growth = self.space.photos.len() as f32 / self.library.catalog().tree_photos()? as f32;
+        let is_fresh = (REBUILD_FACTOR.recip()..REBUILD_FACTOR).contains(&growth);
+        match Trees::load(self.library, &self.space)? {
+            Some(trees) if is_fresh => self.store_placements(&trees, |_| Ok(())),
+            _ => self.rebuild_trees(lock).map(drop),
+        }
+    }
+
+    fn rebuild_trees(&self, _lock: &RowWriter) -> Result<Trees> {
+        let (regions, region_exemplars) = RegionTree::grow(&self.space);
+        let (photos, photo_exemplars) = PhotoTree::grow(&self.space, &regions);
+        let trees = Trees { regions, photos, placements: vec![None; self.space.photos.len()] };
+        self.store_placements(&trees, |catalog| {
+            catalog.replace_tree(TreeKind::Regions, &trees.regions.frame.nodes, &region_exemplars)?;
+            catalog.replace_tree(TreeKind::Photos, &trees.photos.frame.nodes, &photo_exemplars)?;
+            catalog.begin_placements(self.space.photos.len())
+        })?;
+        Ok(trees)
+    }
+
+    /// Places the photos that are not in `trees`, and stores that in one transaction with `first`.
+    fn store_placements(&self, trees: &Trees, first: impl FnOnce(&Catalog) -> Result<()>) -> Result<()> {
+        let space = &self.space;
+        let new: Vec<usize> =
+            (0..space.photos.len()).filter(|&photo| trees.placements[photo].is_none()).collect();
+        let placements = space.scan(&new, |_, photo| trees.place(space, photo));
+        let catalog = self.library.catalog();
+        catalog.write(|| {
+            first(&catalog)?;
+            new.iter()
+                .zip(&placements)
+                .try_for_each(|(&photo, placement)| catalog.place(space.photos[photo].id, placement))
+        })
+    }
+}
