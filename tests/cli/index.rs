@@ -95,7 +95,7 @@ fn a_killed_run_keeps_what_it_committed_and_the_next_carries_on() {
     let kept = sandbox.status()["photos"].as_u64().unwrap();
     assert!(kept > 0);
     assert_eq!(sandbox.found(&["like:photos/0.bmp", "--all"]).len() as u64, kept);
-    assert_eq!(sandbox.index("photos")["added"], total - kept);
+    assert_eq!(sandbox.index("photos")["unchanged"], kept);
     assert_eq!(sandbox.found(&["like:photos/1499.bmp", "--all"]).len() as u64, total);
 }
 

@@ -111,7 +111,7 @@ fn filters_go_by_folder_name_and_date() {
         ("in:photos/Été 2020", &["IMG_2001"]),
         ("in:\"e\u{301}te\u{301} 2020\"", &["IMG_2001"]),
         ("in:wor", &[]),
-        ("name:img_?0*", &["IMG_2001", "img_3001"]),
+        ("name:img_?0*", &["img_3001", "IMG_2001"]),
         ("name:% OR name:\"' OR 1=1 --\"", &[]),
         ("after:2011-06-15 before:2011-06-16", &["dated"]),
         ("before:2011", &["img_3001"]),

@@ -69,8 +69,9 @@ impl Library {
     }
 
     pub(crate) fn keyword_specimens(&self, word: &str) -> Result<Vec<Specimen>> {
-        let decode =
-            |example: &KeywordExample| Specimen::decode(&example.specimen, self.features().dimensions());
+        let decode = |example: &KeywordExample| {
+            Specimen::decode(example.hash, &example.specimen, self.features().dimensions())
+        };
         Ok(self.examples_of(word)?.iter().filter_map(decode).collect())
     }
 
@@ -118,7 +119,7 @@ fn checked(word: &str) -> Result<String> {
 /// The copy comes from the first of `paths` that still holds the photo.
 fn example(find: Find, paths: &[impl AsRef<Path>]) -> KeywordExample {
     let copy = |path: &Path| {
-        let file = PhotoFile::read(path).ok().filter(|file| file.hash() == find.hash)?;
+        let file = PhotoFile::read(path).ok().filter(|file| file.hash() == find.specimen.hash)?;
         let (pixels, mut jpeg) = (file.decode(COPY_SIDE).ok()?.pixels, Vec::new());
         let side = COPY_SIDE.min(pixels.width().max(pixels.height()));
         fit(&pixels, side, side).write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, 85)).ok()?;
@@ -129,7 +130,7 @@ fn example(find: Find, paths: &[impl AsRef<Path>]) -> KeywordExample {
         geometry["mask"] = mask.as_bytes().into();
     }
     KeywordExample {
-        hash: find.hash,
+        hash: find.specimen.hash,
         geometry: geometry.to_string(),
         specimen: find.specimen.encode(),
         copy: paths.iter().find_map(|path| copy(path.as_ref())),

@@ -11,6 +11,11 @@ use crate::{Error, Result};
 /// The BLAKE3 of a file, which is a photo's identity.
 pub(crate) type ContentHash = [u8; 32];
 
+/// The start of a hash, which is enough to tell apart the photos of one library.
+pub(crate) fn key_of(hash: &ContentHash) -> u64 {
+    u64::from_be_bytes(std::array::from_fn(|at| hash[at]))
+}
+
 pub(crate) struct PhotoFile<'a> {
     pub path: &'a Path,
     pub bytes: Vec<u8>,

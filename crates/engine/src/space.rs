@@ -19,6 +19,9 @@ const OWN_MEAN_SHARE: f32 = 0.5;
 /// The library size at which its own mean reaches half of that share.
 const HALF_TRUSTED_PHOTOS: f32 = 50.0;
 
+/// The weight of a photo beside its region, in clustering.
+const CONTEXT: f32 = 0.6;
+
 /// Whole photos and regions each have a mean of their own.
 #[derive(Clone, Copy)]
 pub(crate) enum Scope {
@@ -150,6 +153,18 @@ impl Space {
         self.finish(sum)
     }
 
+    /// A region as it is clustered: tinged with its photo, if the vectors are learnt ones. That parts
+    /// the sand of a beach from the sand of a desert.
+    pub fn in_context(&self, region: &Point, whole: &Point) -> Point {
+        self.mix([(1.0, region), (if self.by_cosine { CONTEXT } else { 0.0 }, whole)])
+    }
+
+    /// Each of a photo's regions [in context](Self::in_context).
+    pub fn regions_in_context(&self, photo: usize) -> impl Iterator<Item = Point> {
+        let whole = self.point(self.whole(photo), Scope::Whole);
+        self.regions(photo).map(move |row| self.in_context(&self.point(row, Scope::Region), &whole))
+    }
+
     /// One for the same thing, about zero for unrelated things.
     pub fn similarity(&self, a: &[f32], b: &[f32]) -> f32 {
         if self.by_cosine { dot(a, b) } else { 1.0 - manhattan_distance(a, b) }
@@ -193,9 +208,4 @@ impl Reader<'_> {
         restore(row.bytes, row.step, &self.space.zeros, &self.space.ones, &mut self.buffer);
         others.iter().map(|other| dot(&self.buffer, other))
     }
-}
-
-/// The place and value of the first of the highest values.
-pub(crate) fn highest(values: impl IntoIterator<Item = f32>) -> (usize, f32) {
-    values.into_iter().enumerate().fold((0, f32::MIN), |best, next| if next.1 > best.1 { next } else { best })
 }

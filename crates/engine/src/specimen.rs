@@ -17,7 +17,9 @@ const MIN_AREA: f32 = 1e-4;
 /// A region, a box or a whole photo, described.
 #[derive(Clone)]
 pub(crate) struct Specimen {
-    /// The photo that it comes from.
+    /// The content of the photo that it comes from.
+    pub hash: ContentHash,
+    /// That photo as a whole.
     pub whole: Description,
     /// From zero for a small thing to one for a whole photo.
     pub wholeness: f32,
@@ -29,7 +31,6 @@ pub(crate) struct Specimen {
 #[derive(Clone)]
 pub(crate) struct Find {
     pub specimen: Specimen,
-    pub hash: ContentHash,
     /// Set if the library holds the photo.
     pub photo: Option<PhotoId>,
     pub bounds: Rect,
@@ -45,13 +46,13 @@ impl Specimen {
         bytes
     }
 
-    pub fn decode(bytes: &[u8], dimensions: usize) -> Option<Self> {
+    pub fn decode(hash: ContentHash, bytes: &[u8], dimensions: usize) -> Option<Self> {
         let mut rows = bytes
             .chunks_exact(rows::row_size(dimensions))
             .map(Row::decode)
             .map(|row| (row.description(), row.area));
         let (whole, wholeness) = rows.next()?;
-        Some(Self { whole, wholeness, pieces: rows.collect() })
+        Some(Self { hash, whole, wholeness, pieces: rows.collect() })
     }
 }
 
@@ -78,7 +79,7 @@ impl Find {
             .into_iter()
             .map(|region| (region.description, wholeness * area * region.mask.area()));
         let pieces = own.into_iter().chain(regions.filter(|(_, area)| *area >= MIN_AREA)).collect();
-        Self { specimen: Specimen { whole: photo.whole, wholeness, pieces }, hash, photo: id, bounds, mask }
+        Self { specimen: Specimen { hash, whole: photo.whole, wholeness, pieces }, photo: id, bounds, mask }
     }
 }
 

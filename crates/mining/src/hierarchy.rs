@@ -4,7 +4,7 @@ use crate::groups::{Dissimilarity, fine_groups};
 use crate::vector::mean;
 use crate::ward;
 
-/// Children of the root, and about how many times more nodes each further level has.
+/// Children of the root, and at most how many times more nodes each further level has.
 const TOP: usize = 12;
 const FAN_OUT: f32 = 6.0;
 /// Fine groups for each cluster of a stage that is not the last.
@@ -130,7 +130,7 @@ fn levels(leaves: usize) -> Vec<usize> {
         return vec![leaves];
     }
     let growth = leaves as f32 / TOP as f32;
-    let steps = growth.log(FAN_OUT).round().max(1.0);
+    let steps = growth.log(FAN_OUT).ceil();
     (0..steps as usize)
         .map(|step| (TOP as f32 * growth.powf(step as f32 / steps)) as usize)
         .chain([leaves])

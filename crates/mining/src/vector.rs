@@ -37,6 +37,17 @@ pub fn mean(vectors: impl IntoIterator<Item = impl AsRef<[f32]>>) -> Vec<f32> {
     sum
 }
 
+/// The place and value of the first of the highest values.
+pub fn highest(values: impl IntoIterator<Item = f32>) -> (usize, f32) {
+    values.into_iter().enumerate().fold((0, f32::MIN), |best, next| if next.1 > best.1 { next } else { best })
+}
+
+/// The place and value of the first of the lowest values.
+pub fn lowest(values: impl IntoIterator<Item = f32>) -> (usize, f32) {
+    let (place, value) = highest(values.into_iter().map(|value| -value));
+    (place, -value)
+}
+
 /// Scales `values` to length one, unless they are all zero.
 pub fn normalize(values: &mut [f32]) {
     let factor = dot(values, values).sqrt().max(1e-20).recip();

@@ -69,7 +69,9 @@ impl Outlines {
 pub fn outlines(photo: &RgbImage, masks: &[Mask]) -> Outlines {
     let (columns, rows) = masks[0].grid();
     let scale = WORKING_SIDE / photo.width().max(photo.height()) as f32;
-    let side = |pixels: u32, cells: usize| ((pixels as f32 * scale) as usize).max(2 * cells);
+    // A very long photo is widened, or its regions would be narrower than the blur.
+    let side =
+        |pixels: u32, cells: usize| ((pixels as f32 * scale).max(WORKING_SIDE / 2.0) as usize).max(2 * cells);
     let (width, height) = (side(photo.width(), columns), side(photo.height(), rows));
     let working = crate::resize(photo, width as u32, height as u32);
     let colours: Vec<[f32; 3]> = working.pixels().map(|pixel| lab(pixel.0)).collect();

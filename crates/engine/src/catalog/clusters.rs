@@ -18,7 +18,7 @@ pub(crate) struct StoredNode {
     pub cluster: u32,
     pub parent: usize,
     pub stage: usize,
-    /// A row that holds the members' mean.
+    /// Rows that hold the members' mean.
     pub centre: Vec<u8>,
 }
 

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 
 use super::Catalog;
 use crate::Result;
-use crate::photo_file::ContentHash;
+use crate::photo_file::{ContentHash, key_of};
 
 /// A photo's number in one library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,8 +31,12 @@ pub(crate) struct NewPhoto {
 
 fn stored_photo(row: &rusqlite::Row) -> rusqlite::Result<StoredPhoto> {
     let (id, hash, first_row, regions): (_, ContentHash, i64, u32) = row.try_into()?;
-    let key = u64::from_be_bytes(std::array::from_fn(|at| hash[at]));
-    Ok(StoredPhoto { id: PhotoId(id), key, first_row: first_row as usize, regions: regions as usize })
+    Ok(StoredPhoto {
+        id: PhotoId(id),
+        key: key_of(&hash),
+        first_row: first_row as usize,
+        regions: regions as usize,
+    })
 }
 
 impl Catalog {

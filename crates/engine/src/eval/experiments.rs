@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use findspot_vision::{Mask, Rect};
+use findspot_mining::vector::highest;
+use findspot_vision::{Extraction, Mask, Rect};
 
 use super::baseline::{self, Histograms};
 use super::data_set::Labelled;
 use super::scoring::{Answer, Figures};
 use super::trial::{Question, Trial};
 use crate::photo_file::PhotoFile;
-use crate::space::{Scope, highest};
+use crate::space::Scope;
 use crate::{Limit, Part, Query, Result, SearchOptions, Term, Via};
 
 /// Labels that share fewer photos make no pair.
@@ -166,13 +167,15 @@ impl<'a> Trial<'a> {
         let tree = &searcher.trees()?.regions;
         for (query, question) in self.questions(answers) {
             let photo = self.set.images.join(&query.image);
-            let regions = searcher.library.extraction(&PhotoFile::read(&photo)?, &[])?.regions;
+            let Extraction { whole, regions, .. } =
+                searcher.library.extraction(&PhotoFile::read(&photo)?, &[])?;
+            let whole = space.point_of(&whole.vector, Scope::Whole);
             let like = |part| Query::Term(Term::Like { photo: photo.clone(), part });
             let rect = Rect::new(CENTRAL_HALF).filter(|_| query.rect == Rect::WHOLE).unwrap_or(query.rect);
             let chosen = filling(rect, &regions.iter().map(|region| &region.mask).collect::<Vec<_>>());
             let node = |&region: &usize| {
-                let leaf = tree
-                    .nearest_leaf(space, &space.point_of(&regions[region].description.vector, Scope::Region));
+                let point = space.point_of(&regions[region].description.vector, Scope::Region);
+                let leaf = tree.nearest_leaf(space, &space.in_context(&point, &whole));
                 Query::Term(Term::Cluster(tree.frame.nodes[leaf].cluster))
             };
             self.compare(("paper", "colour histogram"), &question, &histograms.by_crop(&photo, Rect::WHOLE)?);

@@ -25,7 +25,7 @@ fn what_users_type_means_what_they_expect() {
         ("ANDES ORCA", r#""ANDES ORCA""#),
         ("dog after:2023-05 Before:2024", r#""dog" AND after:2023-05-01 AND before:2024-01-01"#),
         ("like:a.jpg#3 OR like:b.jpg@0,.25,1,1", r##"like:"a.jpg"#3 OR like:"b.jpg"@0,0.25,1,1"##),
-        (r##"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"#, r#"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"##),
+        (r##"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"##, r##"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9"##),
         ("like:My trip/a.jpg@0.1,0.2,0.5,0.9 sea", r##"like:"My trip/a.jpg"@0.1,0.2,0.5,0.9 AND "sea""##),
         ("(like:IMG (1).jpg#2)", r##"like:"IMG (1).jpg"#2"##),
         ("like:cats AND dogs.jpg AND bird", r##"like:"cats AND dogs.jpg" AND "bird""##),

@@ -4,11 +4,13 @@
 //! query is first moved towards its nearest regions, which finds the kind. Then the few photos that
 //! stand out in colour and detail are lifted above the rest.
 
+use findspot_mining::vector::highest;
 use findspot_mining::ward;
 use findspot_vision::Palette;
 
 use super::{Score, logistic};
-use crate::space::{Point, Scope, Space, highest};
+use crate::photo_file::key_of;
+use crate::space::{Point, Scope, Space};
 use crate::specimen::Specimen;
 
 /// Examples that cost more than this to merge are different things, and are looked for apart.
@@ -51,10 +53,14 @@ pub(crate) struct Example {
     pub focus: Point,
     /// What whole photos are compared with.
     whole: Point,
+    /// The photo that it comes from.
+    pub context: Point,
     /// From zero for a small thing to one for a whole photo.
     pub wholeness: f32,
     /// The share of its photo that it covers.
     pub area: f32,
+    /// The key of that photo.
+    source: u64,
 }
 
 impl Example {
@@ -70,10 +76,12 @@ impl Example {
         let (whole, wholeness) = (space.point_of(&specimen.whole.vector, Scope::Whole), specimen.wholeness);
         Self {
             whole: space.mix([(1.0 - wholeness, &focus), (wholeness, &whole)]),
+            context: whole,
             pieces,
             focus,
             wholeness,
             area,
+            source: key_of(&specimen.hash),
         }
     }
 }
@@ -85,8 +93,9 @@ pub(super) fn evidence(similarity: f32) -> f32 {
 
 /// Scores each of `photos` against the examples, one or more, which may show different things.
 pub(super) fn scores(space: &Space, examples: &[Example], photos: &[usize]) -> Vec<Score> {
-    let tree =
-        ward(&vec![1.0; examples.len()], |a, b| space.dissimilarity(&examples[a].focus, &examples[b].focus));
+    let tree = ward(&vec![1.0; examples.len()], |a, b| {
+        2.0 * (1.0 - space.similarity(&examples[a].focus, &examples[b].focus))
+    });
     let mut kinds = vec![Vec::new(); tree.clusters_within(KIND_COST).min(MAX_KINDS)];
     tree.cut(kinds.len()).into_iter().zip(examples).for_each(|(kind, example)| kinds[kind].push(example));
     let best =
@@ -139,10 +148,20 @@ fn scores_for_kind(space: &Space, examples: &[&Example], photos: &[usize]) -> Ve
         }
     }
 
+    // Not even a near copy comes before the example itself.
+    for &at in candidates {
+        if examples.iter().any(|example| example.source == space.photos[photos[at]].key) {
+            scores[at].value += LIFT;
+        }
+    }
+
     // Moving and lifting improve the order but inflate the values, even when nothing is alike. So
     // each rank takes its confidence from the plain similarity at that rank.
+    let mut confidence = 1f32;
     for (at, plain) in ranking(space, photos, &scores).into_iter().zip(by_direct) {
-        scores[at].value = logistic(evidence(direct[plain].value));
+        // No two are equal, or the order would be lost.
+        confidence = logistic(evidence(direct[plain].value)).min(confidence.next_down());
+        scores[at].value = confidence;
     }
     scores
 }

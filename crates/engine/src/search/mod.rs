@@ -10,6 +10,7 @@ mod through_trees;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use findspot_mining::vector::highest;
 use rayon::prelude::*;
 
 use self::example::Example;
@@ -17,7 +18,7 @@ pub use self::hit::{Hit, HitRegion, Limit, Results, SearchOptions, Via};
 use self::logic::{Evidence, Plan};
 use self::text::Text;
 use crate::catalog::FileRecord;
-use crate::space::{Space, highest};
+use crate::space::Space;
 use crate::trees::Trees;
 use crate::{Library, Query, Result, Term, TreeKind};
 

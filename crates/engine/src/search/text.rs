@@ -3,11 +3,12 @@
 //! The model's raw similarity runs high for some pictures whatever the text. So a text is judged by
 //! its odds against some 400 everyday words on the same picture.
 
+use findspot_mining::vector::highest;
 use findspot_vision::{Cores, Vocabulary};
 
 use super::{Score, logistic};
 use crate::rows::Row;
-use crate::space::{Reader, Space, highest};
+use crate::space::{Reader, Space};
 use crate::{Library, Result};
 
 /// A text is a match from these odds against all the everyday words together. They are below even

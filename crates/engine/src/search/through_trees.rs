@@ -1,16 +1,18 @@
 //! Searching through the region tree or the photo tree, as Ly and Duong do.
 
+use findspot_mining::vector::highest;
+
 use super::example::{self, Example};
 use super::logic::{Evidence, Plan};
 use super::{Entry, Meaning, Ranking, Score, logistic};
-use crate::space::{Point, Reader, Scope, Space, highest};
+use crate::space::{Point, Reader, Scope, Space};
 use crate::trees::Trees;
 use crate::{Result, Searcher, Term, TreeKind};
 
 /// A term's cluster is the smallest on its way down that has this many photos, or this share of a
 /// small library.
 const REGION_CLUSTER_PHOTOS: (usize, f32) = (60, 0.05);
-const PHOTO_CLUSTER_PHOTOS: (usize, f32) = (100, 0.06);
+const PHOTO_CLUSTER_PHOTOS: (usize, f32) = (100, 0.03);
 
 /// Where a photo stands under set operations.
 struct Membership<'a> {
@@ -135,10 +137,14 @@ fn nearest_leaves(space: &Space, trees: &Trees, meaning: &Meaning) -> Vec<(usize
         }
         Meaning::Examples(examples) => {
             let pieces = examples.iter().flat_map(|example| {
-                example.pieces.iter().map(|piece| (&piece.point, piece.weight * example.area))
+                example.pieces.iter().map(|piece| {
+                    (space.in_context(&piece.point, &example.context), piece.weight * example.area)
+                })
             });
             pieces
-                .map(|(point, area)| (trees.regions.nearest_leaf(space, point), area / examples.len() as f32))
+                .map(|(point, area)| {
+                    (trees.regions.nearest_leaf(space, &point), area / examples.len() as f32)
+                })
                 .collect()
         }
     }

@@ -1,11 +1,11 @@
 //! Walking the trees.
 
-use findspot_mining::vector::mean;
+use findspot_mining::vector::{highest, mean};
 use serde::Serialize;
 
 use super::{TreeKind, Trees};
 use crate::rows::Row;
-use crate::space::{Scope, highest};
+use crate::space::Scope;
 use crate::{Error, Hit, Result, Searcher};
 
 /// The members that a cluster's names are drawn from.

@@ -20,7 +20,7 @@ const EXEMPLARS: usize = 12;
 /// the sample to learn them from. Leaves grow with the root of the members, so agglomerating them
 /// takes linear time.
 pub(super) fn plan(members: usize, least: usize) -> (usize, usize) {
-    let leaves = (4 * members.isqrt()).min(members / least).max(members.min(4)).min(MAX_LEAVES);
+    let leaves = (2 * members.isqrt()).min(members / least).max(members.min(4)).min(MAX_LEAVES);
     (leaves, (leaves * SAMPLE_PER_LEAF).min(MAX_SAMPLE))
 }
 
@@ -38,12 +38,12 @@ impl Sample {
         stages: &[Stage],
         leaves: usize,
         between: Dissimilarity,
-        centre: impl Fn(&[usize]) -> Description + Sync,
+        centre: impl Fn(&[usize]) -> Vec<Description> + Sync,
     ) -> (Frame, Vec<Vec<Exemplar>>) {
         let (shape, clusters) = Hierarchy::build(&self.points, stages, leaves);
         let node = |(cluster, &parent): (&findspot_mining::Cluster, &usize)| {
             let mut row = Vec::new();
-            rows::encode(&centre(&cluster.members), 0.0, &mut row);
+            centre(&cluster.members).iter().for_each(|description| rows::encode(description, 0.0, &mut row));
             StoredNode { cluster: 0, parent, stage: cluster.stage, centre: row }
         };
         let nodes = clusters.par_iter().zip(&shape.parents).map(node).collect();

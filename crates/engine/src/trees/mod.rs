@@ -15,7 +15,7 @@ pub(crate) use self::photo_tree::PhotoTree;
 pub(crate) use self::region_tree::RegionTree;
 use crate::catalog::{Catalog, Placement, StoredNode};
 use crate::rows::RowWriter;
-use crate::space::{Scope, Space};
+use crate::space::Space;
 use crate::{Error, Library, Result, Searcher};
 
 /// Branches that a descent follows at once. One alone often turns off too early.
@@ -86,7 +86,7 @@ impl Trees {
                 placements[photo] = Some(placement);
             }
         }
-        let regions = RegionTree::new(space, Frame::new(regions));
+        let regions = RegionTree::new(Frame::new(regions));
         Ok(Some(Self { photos: PhotoTree::new(space, &regions, Frame::new(photos)), regions, placements }))
     }
 
@@ -140,10 +140,7 @@ impl Trees {
 
 impl RegionTree {
     fn leaves_of(&self, space: &Space, photo: usize) -> Vec<u16> {
-        space
-            .regions(photo)
-            .map(|row| self.nearest_leaf(space, &space.point(row, Scope::Region)) as u16)
-            .collect()
+        space.regions_in_context(photo).map(|point| self.nearest_leaf(space, &point) as u16).collect()
     }
 }
 

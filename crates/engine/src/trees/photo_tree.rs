@@ -102,9 +102,9 @@ impl PhotoTree {
         let members = photos.iter().map(|&photo| Exemplar { photo: space.photos[photo].id, region: None });
         let sample =
             Sample { points: space.scan(&photos, |_, photo| profile(photo)), members: members.collect() };
-        let centre = |members: &[usize]| Description {
-            vector: mean(members.iter().map(|&member| &sample.points[member])),
-            ..Description::default()
+        let centre = |members: &[usize]| {
+            let vector = mean(members.iter().map(|&member| &sample.points[member]));
+            vec![Description { vector, ..Description::default() }]
         };
         let (frame, exemplars) =
             sample.grow(&[Stage { between: &between, clusters: 0 }], leaves, &between, centre);

@@ -202,7 +202,7 @@ pub(super) mod tests {
             let input = random_values(rng, rows * depth);
             let (weights, bias) = (random_values(rng, outputs * depth), random_values(rng, outputs));
             let plain = naive(&input, &weights, &bias);
-            let finishes: [(Finish, fn(f32) -> f32); 3] =
+            let finishes: [(_, fn(_) -> _); 3] =
                 [(Finish::Store, |x| x), (Finish::Add, |x| x + 1.0), (Finish::Gelu, naive_gelu)];
             for (finish, function) in finishes {
                 let expected: Vec<f32> = plain.iter().map(|&x| function(x)).collect();
