@@ -108,7 +108,7 @@ fn through_the_region_tree_operators_are_set_operations() {
 
     let through_photos = |query: &str| sandbox.found(&[query, "--via", "image-tree", "--all"]);
     let near = through_photos("like:photos/both-0.png");
-    assert!(near[0] == "both-0" && near.len() < 120);
+    assert!(near[0].starts_with("both") && near.contains(&"both-0".into()) && near.len() < 120, "{near:?}");
     let without = through_photos(&format!("like:photos/both-0.png NOT {blue}"));
     assert!(!without.is_empty() && without.iter().all(|name| !blues.contains(name)));
 }

@@ -1,88 +1,190 @@
-//! Multi-head self-attention.
+//! Multi-head self-attention, with both products in 16 bits.
 
-use rten_simd::ops::{BitOps, FloatOps, NumOps};
-use rten_simd::{Isa, SimdOp};
+use rten_simd::ops::{BitOps, FloatOps, IntOps, NarrowSaturate, NumOps, ToFloat};
+use rten_simd::{Isa, Simd, SimdOp};
 
-use super::Buffer;
 use super::exp::exp2;
-use super::matmul::{COLUMN_STEP, Strided, matmul};
+use super::kernel::{COLUMN_STEP, Strided};
+use super::quantize::larger;
+use super::{Buffer, Kernel};
 
 pub(crate) const HEAD_WIDTH: usize = 64;
+const HEAD_PAIRS: usize = HEAD_WIDTH / 2;
 /// Queries handled at once, so that their scores stay in the nearest caches.
 const BATCH: usize = 64;
+/// The largest query or key: `HEAD_WIDTH` products of two fit 32 bits.
+const SCORE_RANGE: f32 = 5790.0;
+/// The largest value, and the sum of a query's shares.
+const SHARE_RANGE: f32 = 32_000.0;
 
 #[derive(Default)]
 pub(super) struct Attention {
-    keys: Buffer,
-    values: Buffer,
+    /// One head's queries, keys and values, as pairs.
+    parts: [Buffer; 3],
     /// Transposed, so that a vector holds one value for each of several queries and the softmax
     /// needs no sums across a vector.
-    queries: Buffer,
+    batch: Buffer,
     scores: Buffer,
+    shares: Buffer,
 }
 
 impl Attention {
     /// `tokens` holds each token's query, key and value, `width` values each. Fills `out` for the
     /// tokens from `first` on.
-    pub fn apply(&mut self, tokens: &[f32], width: usize, first: usize, out: &mut [f32]) {
-        let rows = || tokens.chunks_exact(3 * width);
-        let count = rows().len();
-        let scale = std::f32::consts::LOG2_E / (HEAD_WIDTH as f32).sqrt();
-        self.queries.take(HEAD_WIDTH * BATCH);
-        self.scores.take(count * BATCH);
+    pub fn apply(&mut self, kernel: Kernel, tokens: &[f32], width: usize, first: usize, out: &mut [f32]) {
         for head in (0..width).step_by(HEAD_WIDTH) {
-            for (dense, start) in [(&mut self.keys, width + head), (&mut self.values, 2 * width + head)] {
-                for (line, row) in dense.take(count * HEAD_WIDTH).chunks_exact_mut(HEAD_WIDTH).zip(rows()) {
-                    line.copy_from_slice(&row[start..][..HEAD_WIDTH]);
-                }
+            Head { buffers: self, kernel, tokens, width, head, first, out }.dispatch();
+        }
+    }
+}
+
+struct Head<'a> {
+    buffers: &'a mut Attention,
+    kernel: Kernel,
+    tokens: &'a [f32],
+    width: usize,
+    /// Where its values start.
+    head: usize,
+    first: usize,
+    out: &'a mut [f32],
+}
+
+impl SimdOp for Head<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let Self {
+            buffers: Attention { parts: [queries, keys, values], batch, scores, shares },
+            kernel,
+            tokens,
+            width,
+            head,
+            first,
+            out,
+        } = self;
+        let (floats, words, count) = (isa.f32(), isa.i32(), tokens.len() / (3 * width));
+        let part = |part: usize| {
+            tokens.chunks_exact(3 * width).map(move |row| &row[part * width + head..][..HEAD_WIDTH])
+        };
+        let (queries, keys) = (queries.take_words(count * HEAD_PAIRS), keys.take_words(count * HEAD_PAIRS));
+        let score_step = pair_within_rows(isa, part(0), queries) * pair_within_rows(isa, part(1), keys);
+        let score_step = score_step * std::f32::consts::LOG2_E / (HEAD_WIDTH as f32).sqrt();
+        let values = values.take_words(count.div_ceil(2) * HEAD_WIDTH);
+        let value_step = floats.splat(pair_across_rows(isa, part(2), values) / SHARE_RANGE);
+
+        let queries = queries.as_chunks::<HEAD_PAIRS>().0[first..].chunks(BATCH);
+        for (queries, out) in queries.zip(out.chunks_mut(BATCH * width)) {
+            let asked = out.len() / width;
+            let columns = asked.next_multiple_of(COLUMN_STEP);
+            let batch = batch.take_words(HEAD_PAIRS * columns);
+            for (at, line) in (0..HEAD_PAIRS).zip(batch.chunks_exact_mut(columns)) {
+                line.iter_mut().zip(queries).for_each(|(pair, query)| *pair = query[at]);
             }
-            for (batch, out) in out.chunks_mut(BATCH * width).enumerate() {
-                let asked = out.len() / width;
-                let columns = asked.next_multiple_of(COLUMN_STEP);
-                let queries = &mut self.queries[..HEAD_WIDTH * columns];
-                for (column, row) in rows().skip(first + batch * BATCH).take(asked).enumerate() {
-                    for (line, value) in queries.chunks_exact_mut(columns).zip(&row[head..]) {
-                        line[column] = value * scale;
-                    }
+            let keys = Strided { pairs: keys, rows: count, row_step: HEAD_PAIRS, column_step: 1 };
+            kernel.multiply_pairs(keys, batch, columns, scores.take_words(count * columns));
+            let pairs = shares.take_words(count.div_ceil(2) * columns);
+            softmax_down(isa, scores, score_step, columns, pairs);
+            let sums = scores.take_words(asked * HEAD_WIDTH);
+            kernel.multiply_pairs(
+                Strided { pairs, rows: asked, row_step: 1, column_step: columns },
+                values,
+                HEAD_WIDTH,
+                sums,
+            );
+            for (out, sums) in out.chunks_exact_mut(width).zip(sums.chunks_exact(HEAD_WIDTH)) {
+                for at in (0..HEAD_WIDTH).step_by(floats.len()) {
+                    floats.store(
+                        floats.mul(words.to_float(words.load(&sums[at..])), value_step),
+                        &mut out[head + at..],
+                    );
                 }
-                let scores = &mut self.scores[..count * columns];
-                let keys = Strided { values: &self.keys, rows: count, row_step: HEAD_WIDTH, column_step: 1 };
-                matmul(keys, queries, columns, scores, columns);
-                SoftmaxDown { scores, columns }.dispatch();
-                let shares = Strided { values: scores, rows: asked, row_step: 1, column_step: columns };
-                matmul(shares, &self.values, HEAD_WIDTH, &mut out[head..], width);
             }
         }
     }
 }
 
-/// The softmax of each column, in base two.
-struct SoftmaxDown<'a> {
-    scores: &'a mut [f32],
-    columns: usize,
+#[inline(always)]
+fn peak<'a, I: Isa>(isa: I, rows: impl Iterator<Item = &'a [f32]>) -> f32 {
+    let ops = isa.f32();
+    let mut peak = ops.splat(1e-10);
+    for row in rows {
+        let mut own = ops.zero();
+        for values in row.chunks_exact(ops.len()) {
+            own = ops.max(own, ops.abs(ops.load(values)));
+        }
+        peak = ops.max(peak, own);
+    }
+    peak.to_array().into_iter().fold(0.0, larger)
 }
 
-impl SimdOp for SoftmaxDown<'_> {
-    type Output = ();
+/// Rounds rows to 16 bits in their own order, and returns the step.
+#[inline(always)]
+fn pair_within_rows<'a, I: Isa>(
+    isa: I,
+    rows: impl Iterator<Item = &'a [f32]> + Clone,
+    out: &mut [i32],
+) -> f32 {
+    let (floats, halves, step) = (isa.f32(), isa.i16(), peak(isa, rows.clone()) / SCORE_RANGE);
+    let per_step = floats.splat(step.recip());
+    for (row, out) in rows.zip(bytemuck::cast_slice_mut::<_, i16>(out).chunks_exact_mut(HEAD_WIDTH)) {
+        for (values, out) in row.chunks_exact(halves.len()).zip(out.chunks_exact_mut(halves.len())) {
+            let [low, high] = floats.load_many::<2>(values);
+            let (low, high) = (floats.mul(low, per_step), floats.mul(high, per_step));
+            halves.store(isa.i32().narrow_saturate(floats.to_int_round(low), floats.to_int_round(high)), out);
+        }
+    }
+    step
+}
 
-    #[inline(always)]
-    fn eval<I: Isa>(self, isa: I) {
-        let ops = isa.f32();
-        for at in (0..self.columns).step_by(ops.len()) {
-            let mut peak = ops.splat(f32::MIN);
-            for row in self.scores.chunks_exact(self.columns) {
-                peak = ops.max(peak, ops.load(&row[at..]));
-            }
-            let mut total = ops.zero();
-            for row in self.scores.chunks_exact_mut(self.columns) {
-                let weight = exp2(isa, ops.sub(ops.load(&row[at..]), peak));
-                total = ops.add(total, weight);
-                ops.store(weight, &mut row[at..]);
-            }
-            let share = ops.reciprocal(total);
-            for row in self.scores.chunks_exact_mut(self.columns) {
-                ops.store(ops.mul(ops.load(&row[at..]), share), &mut row[at..]);
-            }
+/// Rounds rows to 16 bits, pairing each with the next, and returns the step.
+#[inline(always)]
+fn pair_across_rows<'a, I: Isa>(
+    isa: I,
+    mut rows: impl Iterator<Item = &'a [f32]> + Clone,
+    out: &mut [i32],
+) -> f32 {
+    let step = peak(isa, rows.clone()) / SHARE_RANGE;
+    for out in out.chunks_exact_mut(HEAD_WIDTH) {
+        let two = [rows.next(), rows.next()].map(|row| row.unwrap_or(&[0.0; HEAD_WIDTH]));
+        for at in (0..HEAD_WIDTH).step_by(isa.f32().len()) {
+            isa.i32().store(
+                paired(isa, &two[0][at..], &two[1][at..], isa.f32().splat(step.recip())),
+                &mut out[at..],
+            );
+        }
+    }
+    step
+}
+
+#[inline(always)]
+fn paired<I: Isa>(isa: I, low: &[f32], high: &[f32], scale: I::F32) -> I::I32 {
+    let (floats, words) = (isa.f32(), isa.i32());
+    let low = floats.to_int_round(floats.mul(floats.load(low), scale));
+    let high = floats.to_int_round(floats.mul(floats.load(high), scale));
+    words.or(words.and(low, words.splat(0xffff)), words.shift_left::<16>(high))
+}
+
+/// The softmax in base two of each column of `scores`, which holds integers, paired across rows.
+#[inline(always)]
+fn softmax_down<I: Isa>(isa: I, scores: &mut [f32], step: f32, columns: usize, out: &mut [i32]) {
+    let (floats, words, step) = (isa.f32(), isa.i32(), isa.f32().splat(step));
+    for at in (0..columns).step_by(floats.len()) {
+        let mut peak = words.splat(i32::MIN);
+        for row in scores.chunks_exact(columns) {
+            peak = words.max(peak, floats.load(&row[at..]).reinterpret_cast());
+        }
+        let (offset, mut total) = (floats.neg(floats.mul(words.to_float(peak), step)), floats.zero());
+        for row in scores.chunks_exact_mut(columns) {
+            let score = words.to_float(floats.load(&row[at..]).reinterpret_cast());
+            let weight = exp2(isa, floats.mul_add(score, step, offset));
+            total = floats.add(total, weight);
+            floats.store(weight, &mut row[at..]);
+        }
+        let scale = floats.div(floats.splat(SHARE_RANGE), total);
+        for (two, out) in scores.chunks(2 * columns).zip(out.chunks_exact_mut(columns)) {
+            // A last row without a partner meets a row of zeros, so any partner will do.
+            words.store(paired(isa, &two[at..], &two[two.len() - columns + at..], scale), &mut out[at..]);
         }
     }
 }
@@ -117,9 +219,9 @@ pub(super) mod tests {
         for (count, first, asked) in [(1, 0, 1), (5, 2, 3), (64, 0, 64), (196, 0, 196), (196, 102, 94)] {
             let tokens: Vec<f32> = random_values(rng, count * 3 * width).iter().map(|x| x * 3.0).collect();
             let mut out = vec![f32::NAN; asked * width];
-            attention.apply(&tokens, width, first, &mut out);
+            attention.apply(Kernel::available()[0], &tokens, width, first, &mut out);
             let expected = &naive(&tokens, width)[first * width..][..asked * width];
-            assert!(relative_error(&out, expected) < 3e-4);
+            assert!(relative_error(&out, expected) < 2e-3);
         }
     }
 }

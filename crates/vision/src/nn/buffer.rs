@@ -22,6 +22,11 @@ impl Buffer {
         self.length = length;
         self
     }
+
+    /// The same memory, as integers.
+    pub fn take_words(&mut self, length: usize) -> &mut [i32] {
+        bytemuck::cast_slice_mut(self.take(length))
+    }
 }
 
 impl Deref for Buffer {

@@ -20,7 +20,7 @@ pub(crate) struct Scratch {
 
 /// The buffers of one pass, kept for the next so that a pass allocates nothing.
 pub(crate) struct Workspace {
-    kernel: Kernel,
+    pub kernel: Kernel,
     projected: Buffer,
     threads: Vec<Scratch>,
 }
@@ -112,7 +112,7 @@ impl Encoder {
         let share = count.div_ceil(cores.count()).max(MIN_TOKENS_PER_THREAD);
         let share = share.next_multiple_of(workspace.kernel.rows);
         workspace.grow(count.div_ceil(share));
-        let Workspace { projected, threads, .. } = workspace;
+        let Workspace { kernel, projected, threads } = workspace;
         let projected = projected.take(3 * tokens.len());
         for (index, layer) in self.layers.iter().enumerate() {
             let shares = tokens.chunks(share * width).zip(projected.chunks_mut(3 * share * width));
@@ -122,7 +122,7 @@ impl Encoder {
             });
             let shares = tokens.chunks_mut(share * width).enumerate();
             run_each(shares.zip(threads.iter_mut()), |((part, tokens), scratch)| {
-                scratch.attention.apply(projected, width, part * share, &mut scratch.narrow);
+                scratch.attention.apply(*kernel, projected, width, part * share, &mut scratch.narrow);
                 layer.merge.apply(&scratch.narrow, tokens, Finish::Add, &mut scratch.activations);
                 layer.mlp.apply(tokens, scratch);
             });

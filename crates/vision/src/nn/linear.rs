@@ -129,22 +129,24 @@ impl SimdOp for Product<'_> {
                 };
                 // SAFETY: the slices above and the lengths checked in `map` cover a whole tile.
                 unsafe { (kernel.multiply)(tile) };
-                for (row, &row_step) in row_steps.iter().enumerate() {
-                    let sums = &sums.0[row * kernel.columns..][..kernel.columns];
-                    let out = &mut output[(first_row + row) * outputs + column..][..kernel.columns];
-                    let lanes = ops.len();
-                    let columns = column_steps.chunks_exact(lanes).zip(bias.chunks_exact(lanes));
-                    for ((out, sums), (steps, bias)) in
-                        out.chunks_exact_mut(lanes).zip(sums.chunks_exact(lanes)).zip(columns)
-                    {
-                        let step = ops.mul(ops.load(steps), ops.splat(row_step));
-                        let value = ops.mul_add(words.to_float(words.load(sums)), step, ops.load(bias));
-                        let value = match finish {
-                            Finish::Store => value,
-                            Finish::Add => ops.add(value, ops.load(out)),
-                            Finish::Gelu => gelu(isa, value),
-                        };
-                        ops.store(value, out);
+                let out = &mut output[first_row * outputs + column..]
+                    [..(row_steps.len() - 1) * outputs + kernel.columns];
+                for at in (0..kernel.columns).step_by(ops.len()) {
+                    let (steps, bias) = (ops.load(&column_steps[at..]), ops.load(&bias[at..]));
+                    for (row, &row_step) in row_steps.iter().enumerate() {
+                        // SAFETY: a tile has these sums, and `out` was cut to hold these rows and columns.
+                        unsafe {
+                            let sums = words.load_ptr(sums.0.as_ptr().add(row * kernel.columns + at));
+                            let out = out.as_mut_ptr().add(row * outputs + at);
+                            let value =
+                                ops.mul_add(words.to_float(sums), ops.mul(steps, ops.splat(row_step)), bias);
+                            let value = match finish {
+                                Finish::Store => value,
+                                Finish::Add => ops.add(value, ops.load_ptr(out)),
+                                Finish::Gelu => gelu(isa, value),
+                            };
+                            ops.store_ptr(value, out);
+                        }
                     }
                 }
             }

@@ -6,7 +6,6 @@ mod encoder;
 mod exp;
 mod kernel;
 mod linear;
-mod matmul;
 mod norm;
 mod quantize;
 
@@ -14,8 +13,8 @@ pub(crate) use attention::HEAD_WIDTH;
 pub(crate) use buffer::Buffer;
 pub(crate) use encoder::{Encoder, Mlp, Workspace};
 pub use kernel::Kernel;
+pub(crate) use kernel::Strided;
 pub(crate) use linear::{Finish, Linear};
-pub(crate) use matmul::{Strided, matmul};
 pub(crate) use norm::LayerNorm;
 pub(crate) use quantize::Activations;
 

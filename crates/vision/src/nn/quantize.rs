@@ -59,10 +59,16 @@ fn mix<I: Isa>(isa: I, row: &[f32], gains: &[f32], mixed: &mut [f32]) -> f32 {
         for four in squares.to_array().as_ref().as_chunks::<4>().0 {
             sums = std::array::from_fn(|index| sums[index] + four[index]);
         }
-        lane_energy = lane_energy.max((sums[0] + sums[1]).max(sums[2] + sums[3]));
+        lane_energy = larger(lane_energy, larger(sums[0] + sums[1], sums[2] + sums[3]));
     }
-    let peak = peak.to_array().as_ref().iter().fold(0f32, |most, &value| most.max(value));
+    let peak = peak.to_array().into_iter().fold(0.0, larger);
     (peak / 127.0).max(lane_energy.sqrt() / LANE_NORM).max(1e-20)
+}
+
+/// One instruction, unlike `f32::max`, which cares for NaN.
+#[inline(always)]
+pub(super) fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }
 
 /// One row of weights as bytes, and their step.

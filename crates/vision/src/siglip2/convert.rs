@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use findspot_mining::vector::quantize;
 
-use super::{HEADS, LAYERS, PATCH_VALUES, TOKEN_KINDS, WIDTH, tokenizer};
+use super::image_tower::ImageTower;
+use super::{HEADS, LAYERS, TOKEN_KINDS, WIDTH, tokenizer};
 use crate::Error;
 use crate::model::{Checkpoint, Model, PackedWriter, SourceFile};
 use crate::nn::{HEAD_WIDTH, Linear};
@@ -81,12 +82,7 @@ impl Converter<'_> {
 
     fn image_tower(&mut self) -> Result<(), Error> {
         let tensor = |name| self.source.tensor(&format!("vision_model.embeddings.{name}"));
-        // Transposed in bands of outputs, with each pixel's colours side by side.
-        for band in tensor("patch_embedding.weight")?.chunks(HEAD_WIDTH * PATCH_VALUES) {
-            let planar = |input| input % 3 * PATCH_VALUES / 3 + input / 3;
-            let line = |input| band.chunks(PATCH_VALUES).map(move |row| row[planar(input)]);
-            self.out.add("image.patches", &(0..PATCH_VALUES).flat_map(line).collect::<Vec<f32>>())?;
-        }
+        ImageTower::pack_patches(self.out, &tensor("patch_embedding.weight")?)?;
         let (mut positions, bias) = (tensor("position_embedding.weight")?, tensor("patch_embedding.bias")?);
         positions.iter_mut().zip(bias.iter().cycle()).for_each(|(position, bias)| *position += bias);
         self.out.add("image.positions", &positions)?;

@@ -3,12 +3,13 @@
 use std::arch::aarch64::*;
 
 use super::dot::{self, Lanes};
+use super::pairs::{PairOps, PairProduct};
 use super::{Kernel, Tile};
 
 pub(super) fn available() -> impl Iterator<Item = Kernel> {
     let dot_product = std::arch::is_aarch64_feature_detected!("dotprod")
-        .then(|| dot::kernel::<Neon<true>, 6, 4>("neon-dot", multiply_with_dot_product));
-    let plain = dot::kernel::<Neon<false>, 4, 4>("neon", dot::multiply::<Neon<false>, 4, 4>);
+        .then(|| dot::kernel::<Neon<true>, 6, 4>("neon-dot", multiply_with_dot_product, pairs));
+    let plain = dot::kernel::<Neon<false>, 4, 4>("neon", dot::multiply::<Neon<false>, 4, 4>, pairs);
     dot_product.into_iter().chain([plain])
 }
 
@@ -16,6 +17,18 @@ pub(super) fn available() -> impl Iterator<Item = Kernel> {
 unsafe fn multiply_with_dot_product(tile: Tile) {
     // SAFETY: the feature is on, and the caller vouches for the tile.
     unsafe { dot::multiply::<Neon<true>, 6, 4>(tile) }
+}
+
+/// Keeps the two products of a pair apart until the end, which takes two instructions a vector.
+#[target_feature(enable = "neon")]
+unsafe fn pairs(product: PairProduct) {
+    let add = |[low, high]: [int32x4_t; 2], a: Neon<false>, b: Neon<false>| {
+        let (a, b) = (vreinterpretq_s16_s32(a.0), vreinterpretq_s16_s32(b.0));
+        [vmlal_s16(low, vget_low_s16(a), vget_low_s16(b)), vmlal_high_s16(high, a, b)]
+    };
+    let total = |[low, high]: [int32x4_t; 2]| Neon(vpaddq_s32(low, high));
+    // SAFETY: every 64-bit Arm processor has Neon.
+    unsafe { product.run::<_, _, 2>(PairOps { zero: [vdupq_n_s32(0); 2], add, total }) }
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! The tile loop for processors that add four byte products into a 32-bit lane.
 
+use super::pairs::{PairOps, PairProduct};
 use super::{BLOCK, Kernel, PANEL, Tile};
 
 /// A vector of 32-bit lanes, each of which can also be read as four bytes.
@@ -23,10 +24,11 @@ pub(super) trait Lanes: Copy {
 pub(super) const fn kernel<L: Lanes, const ROWS: usize, const VECTORS: usize>(
     name: &'static str,
     multiply: unsafe fn(Tile),
+    pairs: unsafe fn(PairProduct),
 ) -> Kernel {
     let (columns, prefetch) = (VECTORS * L::COUNT, L::PREFETCH * 64);
     assert!(ROWS * columns <= super::MAX_TILE && columns % PANEL == 0);
-    Kernel { name, rows: ROWS, columns, unsigned: L::UNSIGNED, prefetch, multiply }
+    Kernel { name, rows: ROWS, columns, unsigned: L::UNSIGNED, prefetch, multiply, pairs }
 }
 
 /// # Safety
@@ -118,7 +120,21 @@ impl<const COUNT: usize, const UNSIGNED: bool> Lanes for Portable<COUNT, UNSIGNE
 }
 
 const fn portable<L: Lanes, const ROWS: usize, const VECTORS: usize>() -> Kernel {
-    kernel::<L, ROWS, VECTORS>("portable", multiply::<L, ROWS, VECTORS>)
+    kernel::<L, ROWS, VECTORS>("portable", multiply::<L, ROWS, VECTORS>, portable_pairs)
+}
+
+fn portable_pairs(product: PairProduct) {
+    type Vector = Portable<8, false>;
+    let halves = |pair: i32| [pair << 16 >> 16, pair >> 16];
+    let add = |mut sums: Vector, a: Vector, b: Vector| {
+        for lane in 0..Vector::COUNT {
+            let (a, b) = (halves(a.0[lane]), halves(b.0[lane]));
+            sums.0[lane] = sums.0[lane].wrapping_add(a[0] * b[0]).wrapping_add(a[1] * b[1]);
+        }
+        sums
+    };
+    // SAFETY: plain Rust needs no processor feature.
+    unsafe { product.run::<_, _, 1>(PairOps { zero: Portable([0; 8]), add, total: |sums| sums }) }
 }
 
 pub(super) const PORTABLE: Kernel = portable::<Portable<16, false>, 4, 1>();

@@ -8,9 +8,12 @@
 #[cfg(target_arch = "aarch64")]
 mod arm;
 mod dot;
+mod pairs;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use self::pairs::PairProduct;
+pub(crate) use self::pairs::{COLUMN_STEP, Strided};
 use crate::Error;
 
 /// Outputs in one panel of weights.
@@ -51,6 +54,7 @@ pub struct Kernel {
     /// # Safety
     /// Each pointer of the tile must be valid for this kernel's rows and columns.
     pub(super) multiply: unsafe fn(Tile),
+    pairs: unsafe fn(PairProduct),
 }
 
 impl Kernel {

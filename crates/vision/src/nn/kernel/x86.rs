@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::dot::{self, Lanes};
+use super::pairs::{PairOps, PairProduct};
 use super::{BLOCK, Kernel, PANEL, Tile};
 
 pub(super) fn available() -> impl Iterator<Item = Kernel> {
@@ -10,9 +11,9 @@ pub(super) fn available() -> impl Iterator<Item = Kernel> {
     let avx512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
     let avx_vnni = avx2 && is_x86_feature_detected!("avxvnni");
     [
-        avx512.then(|| dot::kernel::<__m512i, 14, 2>("avx512-vnni", multiply_avx512_vnni)),
-        avx_vnni.then(|| dot::kernel::<__m256i, 6, 2>("avx-vnni", multiply_avx_vnni)),
-        avx2.then(|| dot::kernel::<__m256i, AVX2_ROWS, 2>("avx2", multiply_avx2)),
+        avx512.then(|| dot::kernel::<__m512i, 14, 2>("avx512-vnni", multiply_avx512_vnni, pairs_avx512_vnni)),
+        avx_vnni.then(|| dot::kernel::<__m256i, 6, 2>("avx-vnni", multiply_avx_vnni, pairs_avx_vnni)),
+        avx2.then(|| dot::kernel::<__m256i, AVX2_ROWS, 2>("avx2", multiply_avx2, pairs_avx2)),
     ]
     .into_iter()
     .flatten()
@@ -73,6 +74,27 @@ unsafe fn multiply_avx512_vnni(tile: Tile) {
 unsafe fn multiply_avx_vnni(tile: Tile) {
     // SAFETY: the features are on, and the caller vouches for the tile.
     unsafe { dot::multiply::<__m256i, 6, 2>(tile) }
+}
+
+#[target_feature(enable = "avx512f,avx512vnni")]
+unsafe fn pairs_avx512_vnni(product: PairProduct) {
+    let add = |sums, a, b| _mm512_dpwssd_epi32(sums, a, b);
+    // SAFETY: the features are on.
+    unsafe { product.run::<_, _, 4>(PairOps { zero: _mm512_setzero_si512(), add, total: |sums| sums }) }
+}
+
+#[target_feature(enable = "avx2,avxvnni")]
+unsafe fn pairs_avx_vnni(product: PairProduct) {
+    let add = |sums, a, b| _mm256_dpwssd_avx_epi32(sums, a, b);
+    // SAFETY: the features are on.
+    unsafe { product.run::<_, _, 2>(PairOps { zero: _mm256_setzero_si256(), add, total: |sums| sums }) }
+}
+
+#[target_feature(enable = "avx2")]
+unsafe fn pairs_avx2(product: PairProduct) {
+    let add = |sums, a, b| _mm256_add_epi32(sums, _mm256_madd_epi16(a, b));
+    // SAFETY: the feature is on.
+    unsafe { product.run::<_, _, 2>(PairOps { zero: _mm256_setzero_si256(), add, total: |sums| sums }) }
 }
 
 const AVX2_ROWS: usize = 6;
