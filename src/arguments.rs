@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use findspot_engine::{Features, Limit, Via};
+use findspot_engine::{Features, Learner, Limit, Via};
+use serde::de::DeserializeOwned;
 
 use crate::inline::Pictures;
 
@@ -44,15 +45,22 @@ pub enum Command {
     /// Find photos by text, by example, or by both
     #[command(after_help = QUERY_HELP)]
     Search(Search),
+    /// Say yes or no to the hits of a saved search, and see the new ones
+    Refine(Refine),
+    /// List the saved searches, look into one, or forget one
+    Searches {
+        #[command(subcommand)]
+        action: Option<Searches>,
+    },
     /// List or draw the regions of a photo
     Regions(Regions),
-    /// Walk the region tree, or the photo tree
+    /// Walk the region tree or the photo tree, or list what is learnt or unusual
     Clusters(Clusters),
     /// Name things by example, then search for keyword:WORD
     #[command(subcommand)]
     Keyword(Keyword),
-    /// Rebuild the trees now; they also keep up by themselves
-    Learn,
+    /// Rebuild the trees and the semantic clusters now; they also keep up by themselves
+    Learn(Learn),
     /// Count what the library holds
     Status(Status),
     /// Measure search quality on a labelled set, in a scratch library
@@ -76,15 +84,19 @@ fn features() -> impl TypedValueParser<Value = Features> {
         .try_map(|name| Features::named(&name).ok_or("unknown"))
 }
 
-fn via() -> impl TypedValueParser<Value = Via> {
-    const WAYS: [(&str, Via); 4] = [
-        ("auto", Via::Auto),
-        ("exact", Via::Exact),
-        ("region-tree", Via::RegionTree),
-        ("image-tree", Via::ImageTree),
-    ];
-    let named = |name: String| WAYS.iter().find(|way| way.0 == name).map(|way| way.1).ok_or("unknown");
-    PossibleValuesParser::new(WAYS.map(|way| way.0)).try_map(named)
+/// One of `names`, as the engine spells them in JSON.
+fn named<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: &[&'static str],
+) -> impl TypedValueParser<Value = T> + use<T> {
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn fraction(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1")
+}
+
+fn degree(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|degree| (0.0..f32::MAX).contains(degree)).ok_or("expected a number from 0 up")
 }
 
 #[derive(Args)]
@@ -105,10 +117,81 @@ pub struct Search {
     #[command(flatten)]
     pub extent: Extent,
     /// Which photos to search; through a tree, all that it leads to count as matches
-    #[arg(long, value_name = "V", default_value = "auto", value_parser = via())]
+    #[arg(long, value_name = "V", default_value = "auto", value_parser = named::<Via>(&["auto", "exact", "buckets", "region-tree", "image-tree"]))]
     pub via: Via,
+    /// Keep the search under this name, to judge its hits with `findspot refine`
+    #[arg(long, value_name = "NAME")]
+    pub save: Option<String>,
+    #[command(flatten)]
+    pub learning: Learning,
     #[command(flatten)]
     pub display: Display,
+}
+
+#[derive(Args)]
+pub struct Learning {
+    /// Keep the judgements of other searches out of this one
+    #[arg(long)]
+    pub no_memory: bool,
+    /// What learns from judgements [default: the search's own, at first linear]
+    #[arg(long, value_name = "L", value_parser = named::<Learner>(&["linear", "one-class", "means"]))]
+    pub learner: Option<Learner>,
+}
+
+#[derive(Args)]
+pub struct Refine {
+    /// As given to `findspot search --save`
+    pub name: String,
+    /// A photo that is right: PHOTO, or PHOTO#3 or PHOTO@box to say where
+    #[arg(long, value_name = "PHOTO", num_args = 1..)]
+    pub yes: Vec<PathBuf>,
+    /// A photo that is wrong
+    #[arg(long, value_name = "PHOTO", num_args = 1..)]
+    pub no: Vec<PathBuf>,
+    /// Withdraw the judgement on a photo
+    #[arg(long, value_name = "PHOTO", num_args = 1..)]
+    pub clear: Vec<PathBuf>,
+    /// Take back the last round of judgements
+    #[arg(long, conflicts_with_all = ["yes", "no", "clear"])]
+    pub undo: bool,
+    /// Make all that the search has been taught a keyword
+    #[arg(long, value_name = "WORD")]
+    pub keyword: Option<String>,
+    /// Leave out the photos that have been judged
+    #[arg(long)]
+    pub unjudged: bool,
+    #[command(flatten)]
+    pub extent: Extent,
+    #[command(flatten)]
+    pub learning: Learning,
+    #[command(flatten)]
+    pub display: Display,
+}
+
+#[derive(Subcommand)]
+pub enum Searches {
+    /// List them, the newest first (the default)
+    List,
+    /// List the judgements of one
+    Show { name: String },
+    /// Forget one, and all that it taught
+    Remove { name: String },
+    /// Say how far repeats agree, and how far judgements depart from plain distance
+    Report,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Learn {
+    /// From now on, part this share of all regions from their clusters as outliers [at first: 0.02]
+    #[arg(long, value_name = "SHARE", value_parser = fraction)]
+    pub outlier_share: Option<f32>,
+    /// From now on, part the groups of at most this degree
+    #[arg(long, value_name = "D", value_parser = degree)]
+    pub outlier_degree: Option<f32>,
+    /// Only the semantic clusters, and only if the log or the library has changed enough
+    #[arg(long)]
+    pub if_due: bool,
 }
 
 #[derive(Args)]
@@ -129,8 +212,17 @@ pub struct Clusters {
     /// The cluster to look into [default: the top of the tree]
     pub id: Option<u32>,
     /// Start from the photo tree
-    #[arg(long)]
+    #[arg(long, group = "shelf")]
     pub photos: bool,
+    /// List the semantic clusters, which your judgements have shaped
+    #[arg(long, group = "shelf")]
+    pub learnt: bool,
+    /// List the outlier groups: unusual things in this library
+    #[arg(long, group = "shelf")]
+    pub unusual: bool,
+    /// List this many at most [default: all, or 30 unusual ones]
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
     /// List the photos in the cluster, not the clusters below it
     #[arg(long, requires = "id")]
     pub members: bool,
@@ -208,6 +300,15 @@ pub struct Eval {
     /// Also measure the trees, Boolean queries, the cut-off and keywords
     #[arg(long)]
     pub full: bool,
+    /// Also measure simulated feedback, memory and the semantic clusters
+    #[arg(long)]
+    pub feedback: bool,
+    /// Also run the semantic clustering paper's experiment, after N simulated searches
+    #[arg(long, value_name = "N")]
+    pub log: Option<usize>,
+    /// Also run its baseline of clusters by distance alone, from a JSON list of [image, region] to cluster around
+    #[arg(long, value_name = "FILE")]
+    pub centres: Option<PathBuf>,
     /// Keep the scratch library here, so that the next run need not index again
     #[arg(long, value_name = "DIR")]
     pub keep: Option<PathBuf>,

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use findspot_engine::picture::Tile;
-use findspot_engine::{Cluster, TreeKind};
+use findspot_engine::{Cluster, Shelf};
 
 use super::listing::{Listing, ranked};
 use super::{Context, Outcome};
@@ -9,6 +9,7 @@ use crate::output::counted;
 
 /// The members on the sheet of a cluster that has none below it.
 const LEAF_SHEET: usize = 36;
+const UNUSUAL: usize = 30;
 
 pub(super) fn run(arguments: &Clusters, context: &mut Context) -> Result<Outcome> {
     let library = context.open_library()?;
@@ -19,12 +20,28 @@ pub(super) fn run(arguments: &Clusters, context: &mut Context) -> Result<Outcome
         output: &mut context.output,
         sources: Vec::new(),
     };
+    let most = arguments.top.unwrap_or(if arguments.unusual && arguments.id.is_none() {
+        UNUSUAL
+    } else {
+        usize::MAX
+    });
     if let (Some(id), true) = (arguments.id, arguments.members) {
-        listing.hits(&searcher.members(id, usize::MAX)?)?;
+        listing.hits(&searcher.members(id, most)?)?;
         return Ok(Outcome::Done);
     }
-    let clusters = searcher
-        .clusters(if arguments.photos { TreeKind::Photos } else { TreeKind::Regions }, arguments.id)?;
+    let shelf = match arguments {
+        Clusters { photos: true, .. } => Shelf::Photos,
+        Clusters { learnt: true, .. } => Shelf::Learnt,
+        Clusters { unusual: true, .. } => Shelf::Unusual,
+        _ => Shelf::Regions,
+    };
+    let mut clusters =
+        arguments.id.map_or_else(|| searcher.clusters(shelf, most), |id| searcher.children(id))?;
+    clusters.truncate(most);
+    if arguments.id.is_none() && clusters.is_empty() {
+        let learnt = "nothing has been learnt yet; `findspot search --save` and `findspot refine` teach it";
+        listing.output.remark(if shelf == Shelf::Learnt { learnt } else { "there is none" })?;
+    }
     if let (Some(id), true) = (arguments.id, clusters.is_empty()) {
         listing.write_sheet(&ranked(&searcher.members(id, LEAF_SHEET)?))?;
         listing
@@ -53,5 +70,6 @@ fn describe(cluster: &Cluster) -> String {
     let more = if cluster.children > 0 { '+' } else { ' ' };
     let names =
         if cluster.names.is_empty() { String::new() } else { format!("{:<34}  ", cluster.names.join(", ")) };
-    format!("{:>5}{more} {size:<29}  {names}{}{region}", cluster.id, example.path.display())
+    let term = cluster.term.as_ref().map_or(String::new(), |term| format!("  from {term}"));
+    format!("{:>5}{more} {size:<29}  {names}{}{region}{term}", cluster.id, example.path.display())
 }

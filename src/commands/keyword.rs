@@ -26,7 +26,16 @@ pub(super) fn run(arguments: &Keyword, context: &mut Context) -> Result<Outcome>
         }
     };
     for keyword in keywords {
-        output.line(&keyword, format!("{} ({})", keyword.word, counted(keyword.examples, "example")))?;
+        output.line(&keyword, describe(&keyword))?;
     }
     Ok(Outcome::Done)
+}
+
+pub(super) fn describe(keyword: &findspot_engine::Keyword) -> String {
+    let against = if keyword.counterexamples > 0 {
+        format!(", {}", counted(keyword.counterexamples, "counterexample"))
+    } else {
+        String::new()
+    };
+    format!("{} ({}{against})", keyword.word, counted(keyword.examples, "example"))
 }

@@ -37,10 +37,11 @@ impl Listing<'_> {
             } else {
                 format!("  (+{} the same)", hit.copies.len())
             };
-            output.line(
-                hit,
-                format!("{:>3}  {:.2}  {}{regions}{copies}", at + 1, hit.score, hit.path.display()),
-            )
+            let judgement = hit
+                .judgement
+                .map_or(format!("{:.2}", hit.score), |verdict| format!("{verdict:?}").to_lowercase());
+            output
+                .line(hit, format!("{:>3}  {judgement:<4}  {}{regions}{copies}", at + 1, hit.path.display()))
         })
     }
 

@@ -6,8 +6,10 @@ mod index;
 mod keyword;
 mod learn;
 mod listing;
+mod refine;
 mod regions;
 mod search;
+mod searches;
 mod status;
 
 use std::io::Write;
@@ -59,7 +61,9 @@ pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result
         Command::Regions(arguments) => regions::run(&arguments, context),
         Command::Clusters(arguments) => clusters::run(&arguments, context),
         Command::Keyword(arguments) => keyword::run(&arguments, context),
-        Command::Learn => learn::run(context),
+        Command::Learn(arguments) => learn::run(&arguments, context),
+        Command::Refine(arguments) => refine::run(&arguments, context),
+        Command::Searches { action } => searches::run(action, context),
         Command::Status(arguments) => status::run(&arguments, context),
         Command::Eval(arguments) => eval::run(arguments, context),
     }?;

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use findspot_engine::{Limit, Query, SearchOptions, Via};
+use findspot_engine::{Limit, Query, Results, SearchOptions, Via};
 
 use super::listing::Listing;
 use super::{Context, Outcome};
@@ -7,30 +7,66 @@ use crate::arguments::Search;
 use crate::output::counted;
 
 pub(super) fn run(arguments: &Search, context: &mut Context) -> Result<Outcome> {
-    let query = Query::parse(&arguments.query.join(" "))?;
-    let (library, limit, via) = (context.open_library()?, arguments.extent.limit(), arguments.via);
-    let results = library.searcher()?.search(&query, &SearchOptions { limit, via })?;
-    let output = &mut context.output;
-    Listing { library: &library, display: &arguments.display, output, sources: query.examples().collect() }
-        .hits(&results.hits)?;
+    let (query, library) = (Query::parse(&arguments.query.join(" "))?, context.open_library()?);
+    let options = SearchOptions {
+        limit: arguments.extent.limit(),
+        only_unjudged: false,
+        via: arguments.via,
+        no_memory: arguments.learning.no_memory,
+        learner: arguments.learning.learner.unwrap_or_default(),
+    };
+    let (searcher, output) = (library.searcher()?, &mut context.output);
+    let results = match &arguments.save {
+        Some(name) => {
+            let (search, displaced) = searcher.save(name, &query, &options)?;
+            if let Some(kept) = displaced {
+                output.remark(format!("the earlier search of that name is kept as {kept}"))?;
+            }
+            search.results()?
+        }
+        None => searcher.search(&query, &options)?,
+    };
+    show(
+        &results,
+        &options,
+        Listing {
+            library: &library,
+            display: &arguments.display,
+            output,
+            sources: query.examples().collect(),
+        },
+    )
+}
 
-    let (photos, through_tree) =
-        (counted(results.photos, "photo"), matches!(via, Via::RegionTree | Via::ImageTree));
-    if through_tree {
+/// The hits, and on stderr what there is to say of them.
+pub(super) fn show(results: &Results, options: &SearchOptions, mut listing: Listing) -> Result<Outcome> {
+    listing.hits(&results.hits)?;
+    let (output, photos) = (listing.output, counted(results.photos, "photo"));
+    if !matches!(options.via, Via::Auto | Via::Exact) {
         let share = 100.0 * results.searched as f32 / results.photos as f32;
         output.remark(format!("searched {} of {photos} ({share:.1}%)", results.searched))?;
     }
-    if results.hits.is_empty() {
-        let has_nearest = matches!(limit, Limit::Matches(_)) && !through_tree;
+    if results.recalled > 0 {
+        let searches = if results.recalled == 1 { "search" } else { "searches" };
         output.remark(format!(
-            "no match in {photos}{}",
+            "with what {} earlier {searches} taught; --no-memory leaves that out",
+            results.recalled
+        ))?;
+    }
+    if results.hits.is_empty() {
+        let has_nearest = matches!(options.limit, Limit::Matches(_))
+            && !matches!(options.via, Via::RegionTree | Via::ImageTree);
+        let kind = if options.only_unjudged { "new match" } else { "match" };
+        output.remark(format!(
+            "no {kind} in {photos}{}",
             if has_nearest { "; --top 10 shows the nearest" } else { "" }
         ))?;
         return Ok(Outcome::NoMatch);
     }
-    if limit == Limit::default() && results.matches > results.hits.len() {
+    if options.limit == Limit::default() && results.matches > results.hits.len() {
+        let new_ones = if results.hits[0].judgement.is_some() { ", and --unjudged the new ones" } else { "" };
         output.remark(format!(
-            "{} of {} matches; --matches lists them all",
+            "{} of {} matches; --matches lists them all{new_ones}",
             results.hits.len(),
             results.matches
         ))?;

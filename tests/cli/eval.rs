@@ -67,3 +67,28 @@ fn tables_saved_by_a_spreadsheet_read_the_same_and_faults_name_their_line() {
         sandbox.fails(&EVAL, message);
     }
 }
+
+#[test]
+fn simulated_feedback_teaches_what_the_labels_mean_and_leaves_no_log_behind() {
+    let (sandbox, objects) = labelled_set();
+    // Now a red thing counts only beside a blue one, which no first answer can know.
+    sandbox.write(
+        "set/objects.csv",
+        objects.lines().filter(|line| !line.starts_with("red-")).collect::<Vec<_>>().join("\n"),
+    );
+    sandbox.write("centres.json", r#"[["red-0.png", 1], ["red-0.png", 2]]"#);
+    let rows = sandbox.json(
+        &[&EVAL[..], &["--feedback", "--log", "6", "--centres", "centres.json", "--keep", "kept"]].concat(),
+    );
+    let figure = |query: &str, method: &str, name: &str| {
+        rows.iter().rfind(|row| row["query"] == query && row["method"] == method).unwrap()[name]
+            .as_f64()
+            .unwrap()
+    };
+    assert!(figure("refine", "linear", "first") < 0.9 && figure("refine", "linear", "last") == 1.0);
+    assert!(figure("memory", "after the log", "after") > figure("memory", "after the log", "before"));
+    assert!(
+        figure("one-class", "everything", "P@6") > 0.9 && figure("linear", "by distance", "round") == 4.0
+    );
+    assert!(sandbox.json(&["--library", "kept", "searches"]).is_empty());
+}

@@ -17,7 +17,11 @@ fn a_keyword_works_in_any_script_and_case() {
         sandbox.json(&["keyword", "add", word, "like:photos/red-0.png#2"]);
         assert_eq!(sandbox.kinds(&[&format!("keyword:\"{typed}\"")]), "both:6 red:6", "{word}");
     }
-    assert!(sandbox.json(&["keyword", "list"]).contains(&json!({"word": "My Cat", "examples": 1})));
+    assert!(
+        sandbox
+            .json(&["keyword", "list"])
+            .contains(&json!({"word": "My Cat", "examples": 1, "counterexamples": 0}))
+    );
 }
 
 #[test]
@@ -27,7 +31,7 @@ fn keywords_grow_are_renamed_and_go() {
     sandbox.json(&["keyword", "add", "thing", &red]);
     assert_eq!(
         sandbox.json(&["keyword", "add", "THING", &red, &blue]),
-        [json!({"word": "thing", "examples": 2})]
+        [json!({"word": "thing", "examples": 2, "counterexamples": 0})]
     );
     assert_eq!(
         sandbox.kinds(&["keyword:thing"]),
@@ -42,7 +46,10 @@ fn keywords_grow_are_renamed_and_go() {
     sandbox.fails(&["keyword", "add", " ", &red], "1 to 100");
     sandbox.json(&["keyword", "rename", "thing", "Slab"]);
     sandbox.json(&["keyword", "remove", "BLUE"]);
-    assert_eq!(sandbox.json(&["keyword", "list"]), [json!({"word": "Slab", "examples": 2})]);
+    assert_eq!(
+        sandbox.json(&["keyword", "list"]),
+        [json!({"word": "Slab", "examples": 2, "counterexamples": 0})]
+    );
     for command in [
         &["search", "keyword:blue"][..],
         &["keyword", "remove", "blue"],

@@ -70,7 +70,8 @@ fn nothing_is_written_among_or_over_photos() {
 }
 
 /// Each folder in `tests/libraries` was written by a released format version from the photos of
-/// [`Sandbox::paint_kinds`] numbered 0 and 1, with the keyword "Red" for the left thing of `red-0`.
+/// [`Sandbox::paint_kinds`] numbered 0 and 1. It has the keyword "Red" for the left thing of `red-0`,
+/// and the search "Blue" for the right thing of `blue-0`, with a yes to `blue-1` and a no to `both-0`.
 #[test]
 fn the_stored_library_of_each_format_opens_whole() {
     for stored in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/libraries")).unwrap() {
@@ -82,6 +83,9 @@ fn the_stored_library_of_each_format_opens_whole() {
         assert_eq!(sandbox.kinds(&["keyword:red"]), "both:2 red:2");
         assert!(!sandbox.json(&["clusters"]).is_empty());
         sandbox.save("new.png", &scene(5, None, Some(BLUE)));
-        assert_eq!(sandbox.kinds(&[&format!("like:new.png{RIGHT}")]), "blue:2 both:2");
+        assert_eq!(sandbox.kinds(&[&format!("like:new.png{RIGHT}"), "--no-memory"]), "blue:2 both:2");
+        let refined = sandbox.stems(&["refine", "blue", "--all"]);
+        assert_eq!([&refined[0], &refined[7]], ["blue-1", "both-0"]);
+        assert_eq!(sandbox.json(&["clusters", "--learnt"]).len(), 1);
     }
 }

@@ -1,11 +1,12 @@
-//! Drives the real binary in temporary folders. All but the ignored tests use `correlogram`, which
-//! needs no download.
+//! Drives the real binary in temporary folders. Only the ignored tests need a download.
 
 mod eval;
+mod feedback;
 mod index;
 mod keywords;
 mod library;
 mod model;
 mod sandbox;
 mod search;
+mod semantic;
 mod trees;

@@ -47,5 +47,13 @@ fn siglip2_finds_things_by_text_box_and_crop() {
     }
     assert!(sandbox.found(&["elephant"]).is_empty());
     assert_eq!(sandbox.json(&["clusters"])[0]["names"].as_array().unwrap().len(), 3);
+
+    sandbox.found(&["blue square OR checkerboard", "--save", "s"]);
+    assert_eq!(
+        sandbox.stems(&["refine", "s", "--yes", "photos/stripes.png", "--no", "photos/board.png"]),
+        ["stripes", "square"]
+    );
+    assert!(sandbox.json(&["clusters", "--learnt"]).iter().any(|cluster| cluster["term"].is_string()));
+    assert_eq!(sandbox.found(&["blue square", "--via", "buckets", "--top", "1", "--no-memory"]), ["square"]);
     sandbox.fails(&["search", &"very ".repeat(70)], "too long");
 }

@@ -111,7 +111,12 @@ impl Sandbox {
 
     /// The file stems of a search's hits, best first.
     pub fn found(&self, arguments: &[&str]) -> Vec<String> {
-        let run = self.run(&[&["search"], arguments].concat());
+        self.stems(&[&["search"], arguments].concat())
+    }
+
+    /// The file stems of the photos that a command lists.
+    pub fn stems(&self, arguments: &[&str]) -> Vec<String> {
+        let run = self.run(arguments);
         assert_eq!(run.code, i32::from(run.stdout.is_empty()), "{arguments:?}: {}", run.stderr);
         run.text()
             .lines()

@@ -23,10 +23,12 @@ pub enum Error {
     NoSuchRegion { path: PathBuf, asked: usize, count: usize },
     #[error("there is no cluster {0}; `findspot clusters` lists them")]
     NoSuchCluster(u32),
-    #[error("cluster {0} is from before the trees were rebuilt; it still works as the term cluster:{0}")]
+    #[error("cluster {0} is from before the last rebuild; it still works as the term cluster:{0}")]
     RetiredCluster(u32),
     #[error("{0}")]
-    BadKeyword(String),
+    Refused(String),
+    #[error("there is no saved search {0:?}; `findspot searches` lists them")]
+    NoSuchSearch(String),
     #[error("there is no keyword {0:?}; `findspot keyword list` lists them")]
     NoSuchKeyword(String),
     #[error("the library {} has no photos yet; add some with `findspot index FOLDER`", .0.display())]

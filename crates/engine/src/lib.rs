@@ -12,11 +12,14 @@
 //! # Ok::<(), findspot_engine::Error>(())
 //! ```
 
+mod browse;
 mod catalog;
 mod error;
 pub mod eval;
+mod feedback;
 mod index;
 mod keywords;
+mod learn;
 mod library;
 mod paths;
 mod photo_file;
@@ -24,18 +27,24 @@ pub mod picture;
 mod query;
 mod rows;
 mod search;
+mod semantic;
 mod space;
 mod specimen;
 mod status;
 mod trees;
 mod words;
 
+pub use browse::{Cluster, Shelf};
 pub use error::{Error, Result};
+pub use feedback::{Gap, Judgement, Learner, LogReport, SavedSearch, SearchSummary, Verdict};
 pub use findspot_vision::{Features, Kernel, Mask, ModelProgress, ModelStore, Rect};
 pub use index::{IndexEvent, IndexReport};
 pub use keywords::Keyword;
+pub use learn::LearnReport;
 pub use library::Library;
 pub use query::{Filter, Part, Query, SyntaxError, Term};
 pub use search::{Hit, HitRegion, Limit, Results, SearchOptions, Searcher, Via};
+pub use semantic::KeptOutliers;
 pub use status::{Folder, Skipped, Status};
-pub use trees::{Cluster, TreeKind, TreeReport};
+
+use self::trees::TreeKind;

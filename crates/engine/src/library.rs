@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use findspot_vision::{Cores, Extraction, Extractor, Features, Mask, ModelStore, Rect, Region};
 
 use crate::catalog::{self, Catalog, StoredPhoto};
-use crate::photo_file::PhotoFile;
+use crate::photo_file::{ContentHash, PhotoFile};
 use crate::rows::{RowWriter, Rows};
 use crate::{Error, Result};
 
@@ -120,13 +120,23 @@ impl Library {
 
     pub(crate) fn stored_extraction(&self, photo: &StoredPhoto) -> Result<Extraction> {
         let rows = Rows::open(&self.folder, self.features.dimensions(), photo.first_row + 1 + photo.regions)?;
-        let masks = self.catalog().masks(photo.id)?.into_iter().zip(photo.first_row + 1..);
-        Ok(Extraction {
-            whole: rows.get(photo.first_row).description(),
-            regions: masks
-                .map(|(mask, row)| Region { mask, description: rows.get(row).description() })
-                .collect(),
-            boxes: Vec::new(),
-        })
+        let (parts, masks) = (rows.of(photo), self.catalog().masks(photo.id)?);
+        let regions = masks
+            .into_iter()
+            .zip(parts.regions())
+            .map(|(mask, row)| Region { mask, description: row.description() });
+        Ok(Extraction { whole: parts.whole().description(), regions: regions.collect(), boxes: Vec::new() })
+    }
+
+    /// The photo that the library holds for a file, however the path is spelled.
+    pub(crate) fn photo_at(&self, path: &Path) -> Result<Option<(StoredPhoto, ContentHash)>> {
+        let spellings = [std::path::absolute(path), path.canonicalize()].into_iter().flatten();
+        spellings.filter_map(|path| self.catalog().photo_at(&path).transpose()).next().transpose()
+    }
+
+    /// The same photos under a copy of the catalog in `folder`, without the user's work.
+    pub(crate) fn scratch_copy(&self, folder: &Path) -> Result<Self> {
+        let catalog = self.catalog().copy_without_work(folder, self.features)?;
+        Self::with_catalog(&self.folder, catalog, self.store.clone())
     }
 }

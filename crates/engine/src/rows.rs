@@ -8,10 +8,11 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
-use findspot_mining::vector::quantize;
+use findspot_mining::vector::{dot_bytes, quantize};
 use findspot_vision::{Description, Palette};
 use memmap2::{Mmap, MmapOptions};
 
+use crate::catalog::StoredPhoto;
 use crate::{Error, Result};
 
 pub(crate) const FILE_NAME: &str = "regions.bin";
@@ -45,6 +46,13 @@ pub(crate) fn encode(description: &Description, area: f32, out: &mut Vec<u8>) {
     out.extend(bytemuck::cast_slice::<i8, u8>(&bytes));
 }
 
+/// The row of a vector that describes no part of a photo.
+pub(crate) fn encode_vector(vector: Vec<f32>) -> Vec<u8> {
+    let mut row = Vec::new();
+    encode(&Description { vector, ..Description::default() }, 0.0, &mut row);
+    row
+}
+
 /// One stored description.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
@@ -70,9 +78,53 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// The dot product of `other` with the vector as it was extracted.
+    pub fn dot(&self, other: &[f32]) -> f32 {
+        self.step * dot_bytes(self.bytes, other)
+    }
+
+    /// The mean of some rows as they were extracted; without a vector if there are none.
+    pub fn mean(rows: &[Self]) -> Description {
+        let mut vector = vec![0.0; rows.first().map_or(0, |row| row.bytes.len())];
+        for row in rows {
+            let step = row.step / rows.len() as f32;
+            vector.iter_mut().zip(row.bytes).for_each(|(sum, &byte)| *sum += f32::from(byte) * step);
+        }
+        let text_floor = rows.iter().map(|row| row.text_floor / rows.len() as f32).sum();
+        Description { vector, text_floor, ..Description::default() }
+    }
+
     pub fn description(&self) -> Description {
         let vector = self.bytes.iter().map(|&byte| f32::from(byte) * self.step).collect();
         Description { vector, palette: self.palette, text_floor: self.text_floor }
+    }
+}
+
+/// The rows of one photo or example: the whole photo, then at least one region.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts<'a> {
+    bytes: &'a [u8],
+    row_size: usize,
+}
+
+impl<'a> Parts<'a> {
+    pub fn new(bytes: &'a [u8], dimensions: usize) -> Self {
+        Self { bytes, row_size: row_size(dimensions) }
+    }
+
+    #[inline]
+    pub fn whole(self) -> Row<'a> {
+        Row::decode(&self.bytes[..self.row_size])
+    }
+
+    #[inline]
+    pub fn region(self, region: usize) -> Row<'a> {
+        Row::decode(&self.bytes[(1 + region) * self.row_size..][..self.row_size])
+    }
+
+    #[inline]
+    pub fn regions(self) -> impl Iterator<Item = Row<'a>> {
+        self.bytes[self.row_size..].chunks_exact(self.row_size).map(Row::decode)
     }
 }
 
@@ -95,8 +147,9 @@ impl Rows {
     }
 
     #[inline]
-    pub fn get(&self, index: usize) -> Row<'_> {
-        Row::decode(&self.map[index * self.row_size..][..self.row_size])
+    pub fn of(&self, photo: &StoredPhoto) -> Parts<'_> {
+        let bytes = &self.map[photo.first_row * self.row_size..][..(1 + photo.regions) * self.row_size];
+        Parts { bytes, row_size: self.row_size }
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use findspot_mining::vector::{add_scaled, dot, manhattan_distance, normalize, restore, squared_distance};
+use findspot_mining::vector::{
+    add_scaled, cosine_restored, dot, manhattan_distance, normalize, restore, squared_distance,
+};
 use findspot_vision::Metric;
 use rayon::prelude::*;
 
 use crate::catalog::{PhotoId, StoredPhoto};
-use crate::rows::{Row, Rows};
+use crate::rows::{Parts, Row, Rows};
 use crate::{Library, Result};
 
 /// Photos that give the library's mean. They are chosen by content, so the order of indexing
@@ -37,12 +39,10 @@ pub(crate) struct Space {
     pub photos: Vec<StoredPhoto>,
     rows: Rows,
     /// By [`Scope`].
-    centres: [Vec<f32>; 2],
+    means: [Vec<f32>; 2],
     zeros: Vec<f32>,
-    ones: Vec<f32>,
     weights: Vec<f32>,
-    /// Otherwise, by the sum of absolute differences.
-    by_cosine: bool,
+    metric: Metric,
     /// The dimensions by which the region tree clusters, stage by stage.
     pub stages: Vec<Range<usize>>,
 }
@@ -53,44 +53,45 @@ impl Space {
         let last = photos.last().ok_or_else(|| crate::Error::EmptyLibrary(library.folder().to_owned()))?;
         let dimensions = library.features().dimensions();
         let rows = Rows::open(library.folder(), dimensions, last.first_row + 1 + last.regions)?;
-        let (zeros, ones) = (vec![0.0; dimensions], vec![1.0; dimensions]);
-        let (by_cosine, centres, weights, stages) = match library.features().metric() {
-            Metric::CentredCosine { usual_region, usual_whole } => {
-                (true, [usual_whole, usual_region], ones.clone(), std::iter::once(0..dimensions).collect())
-            }
-            Metric::Manhattan { weights, groups } => (false, [zeros.clone(), zeros.clone()], weights, groups),
+        let zeros = vec![0.0; dimensions];
+        let (metric, one_stage) = (library.features().metric(), std::iter::once(0..dimensions).collect());
+        let (weights, stages) = match &metric {
+            Metric::CentredCosine { .. } => (vec![1.0; dimensions], one_stage),
+            Metric::Manhattan { weights, groups } => (weights.clone(), groups.clone()),
+            Metric::Euclidean { weights } => (weights.clone(), one_stage),
         };
-        let mut space = Self { photos, rows, centres, zeros, ones, weights, by_cosine, stages };
-        if by_cosine {
-            space.blend_in_own_means();
+        let mut space = Self { photos, rows, means: Default::default(), zeros, weights, metric, stages };
+        space.means = space.sample_means(MEAN_SAMPLE);
+        if let Metric::CentredCosine { usual_region, usual_whole } = &space.metric {
+            let count = space.photos.len() as f32;
+            let share = OWN_MEAN_SHARE * count / (count + HALF_TRUSTED_PHOTOS);
+            for (own, usual) in space.means.iter_mut().zip([usual_whole, usual_region]) {
+                own.iter_mut().zip(usual).for_each(|(own, usual)| *own = usual + share * (*own - usual));
+            }
         }
         Ok(space)
     }
 
-    fn blend_in_own_means(&mut self) {
-        let count = self.photos.len() as f32;
-        let share = OWN_MEAN_SHARE * count / (count + HALF_TRUSTED_PHOTOS);
-        let own = self.means(MEAN_SAMPLE);
-        for (centre, own) in self.centres.iter_mut().zip(own) {
-            centre.iter_mut().zip(own).for_each(|(centre, own)| *centre += share * (own - *centre));
-        }
+    /// The mean whole-photo vector and the mean region vector of a sample.
+    pub fn sample_means(&self, sample_size: usize) -> [Vec<f32>; 2] {
+        let sample = self.sample(sample_size);
+        let wholes: Vec<Row> = sample.iter().map(|&photo| self.whole(photo)).collect();
+        let regions: Vec<Row> = sample.iter().flat_map(|&photo| self.regions(photo)).collect();
+        [wholes, regions].map(|rows| Row::mean(&rows).vector)
     }
 
-    /// The mean whole-photo vector and the mean region vector of a sample.
-    pub fn means(&self, sample_size: usize) -> [Vec<f32>; 2] {
-        let sample = self.sample(sample_size);
-        let mean = |rows: Vec<Row>| {
-            let (mut mean, mut vector) = (self.zeros.clone(), self.zeros.clone());
-            for row in &rows {
-                restore(row.bytes, row.step, &self.zeros, &self.ones, &mut vector);
-                add_scaled(&mut mean, &vector, 1.0 / rows.len() as f32);
-            }
-            mean
-        };
-        [
-            mean(sample.iter().map(|&photo| self.whole(photo)).collect()),
-            mean(sample.iter().flat_map(|&photo| self.regions(photo)).collect()),
-        ]
+    pub fn dimensions(&self) -> usize {
+        self.zeros.len()
+    }
+
+    /// Whether the vectors come from a model, and are compared by cosine.
+    pub fn is_learnt(&self) -> bool {
+        matches!(self.metric, Metric::CentredCosine { .. })
+    }
+
+    /// What is subtracted from a vector to make a point.
+    fn origin(&self, scope: Scope) -> &[f32] {
+        if self.is_learnt() { &self.means[scope as usize] } else { &self.zeros }
     }
 
     pub fn everything(&self) -> Vec<usize> {
@@ -112,31 +113,48 @@ impl Space {
         self.photos.binary_search_by_key(&id, |photo| photo.id).ok()
     }
 
+    pub fn parts(&self, photo: usize) -> Parts<'_> {
+        self.rows.of(&self.photos[photo])
+    }
+
     pub fn whole(&self, photo: usize) -> Row<'_> {
-        self.rows.get(self.photos[photo].first_row)
+        self.parts(photo).whole()
     }
 
     pub fn region(&self, photo: usize, region: usize) -> Row<'_> {
-        self.rows.get(self.photos[photo].first_row + 1 + region)
+        self.parts(photo).region(region)
     }
 
     pub fn regions(&self, photo: usize) -> impl Iterator<Item = Row<'_>> {
-        (0..self.photos[photo].regions).map(move |region| self.region(photo, region))
+        self.parts(photo).regions()
+    }
+
+    /// The unit vector from the library's mean towards a row. Planes are learnt among these.
+    pub fn direction(&self, row: Row, scope: Scope) -> Vec<f32> {
+        let mut direction = self.zeros.clone();
+        restore(row.bytes, row.step, &self.means[scope as usize], &self.weights, &mut direction);
+        normalize(&mut direction);
+        direction
+    }
+
+    /// The dot product of `other` with the row's [direction](Self::direction).
+    pub fn along(&self, row: Row, scope: Scope, other: &[f32]) -> f32 {
+        cosine_restored(row.bytes, row.step, &self.means[scope as usize], &self.weights, other)
     }
 
     pub fn point(&self, row: Row, scope: Scope) -> Point {
-        let mut point = self.zeros.clone();
-        restore(row.bytes, row.step, &self.centres[scope as usize], &self.weights, &mut point);
-        self.finish(point)
+        let mut reader = self.reader();
+        reader.point(row, scope);
+        reader.buffer
     }
 
     pub fn point_of(&self, vector: &[f32], scope: Scope) -> Point {
-        let centred = vector.iter().zip(&self.centres[scope as usize]).zip(&self.weights);
+        let centred = vector.iter().zip(self.origin(scope)).zip(&self.weights);
         self.finish(centred.map(|((value, centre), weight)| (value - centre) * weight).collect())
     }
 
     fn finish(&self, mut point: Point) -> Point {
-        if self.by_cosine {
+        if self.is_learnt() {
             normalize(&mut point);
         }
         point
@@ -156,7 +174,15 @@ impl Space {
     /// A region as it is clustered: tinged with its photo, if the vectors are learnt ones. That parts
     /// the sand of a beach from the sand of a desert.
     pub fn in_context(&self, region: &Point, whole: &Point) -> Point {
-        self.mix([(1.0, region), (if self.by_cosine { CONTEXT } else { 0.0 }, whole)])
+        self.mix([(1.0, region), (if self.is_learnt() { CONTEXT } else { 0.0 }, whole)])
+    }
+
+    /// One region [in context](Self::in_context).
+    pub fn region_in_context(&self, photo: usize, region: usize) -> Point {
+        self.in_context(
+            &self.point(self.region(photo, region), Scope::Region),
+            &self.point(self.whole(photo), Scope::Whole),
+        )
     }
 
     /// Each of a photo's regions [in context](Self::in_context).
@@ -167,12 +193,15 @@ impl Space {
 
     /// One for the same thing, about zero for unrelated things.
     pub fn similarity(&self, a: &[f32], b: &[f32]) -> f32 {
-        if self.by_cosine { dot(a, b) } else { 1.0 - manhattan_distance(a, b) }
+        if self.is_learnt() { dot(a, b) } else { 1.0 - self.dissimilarity(a, b).sqrt() }
     }
 
     /// What clustering takes for the squared distance between points, or means of points.
     pub fn dissimilarity(&self, a: &[f32], b: &[f32]) -> f32 {
-        if self.by_cosine { squared_distance(a, b) } else { manhattan_distance(a, b).powi(2) }
+        match self.metric {
+            Metric::Manhattan { .. } => manhattan_distance(a, b).powi(2),
+            _ => squared_distance(a, b),
+        }
     }
 
     pub fn reader(&self) -> Reader<'_> {
@@ -181,11 +210,16 @@ impl Space {
 
     /// Maps each of `photos` on all cores.
     pub fn scan<T: Send>(&self, photos: &[usize], judge: impl Fn(&mut Reader, usize) -> T + Sync) -> Vec<T> {
-        photos
-            .par_iter()
-            .with_min_len(16)
-            .map_init(|| self.reader(), |reader, &photo| judge(reader, photo))
-            .collect()
+        self.scan_places(photos.len(), |reader, at| judge(reader, photos[at]))
+    }
+
+    /// Maps each number below `count` on all cores.
+    pub fn scan_places<T: Send>(
+        &self,
+        count: usize,
+        judge: impl Fn(&mut Reader, usize) -> T + Sync,
+    ) -> Vec<T> {
+        (0..count).into_par_iter().with_min_len(16).map_init(|| self.reader(), &judge).collect()
     }
 }
 
@@ -196,16 +230,20 @@ pub(crate) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub fn similarity(&mut self, row: Row, scope: Scope, point: &[f32]) -> f32 {
-        let Self { space, buffer } = self;
-        restore(row.bytes, row.step, &space.centres[scope as usize], &space.weights, buffer);
-        let length = if space.by_cosine { dot(buffer, buffer).sqrt().max(1e-20) } else { 1.0 };
-        space.similarity(buffer, point) / length
+    pub fn point(&mut self, row: Row, scope: Scope) -> &[f32] {
+        restore(row.bytes, row.step, self.space.origin(scope), &self.space.weights, &mut self.buffer);
+        if self.space.is_learnt() {
+            normalize(&mut self.buffer);
+        }
+        &self.buffer
     }
 
-    /// The dot product of each of `others` with the row's vector as it was extracted.
-    pub fn plain_dots(&mut self, row: Row, others: &[Vec<f32>]) -> impl Iterator<Item = f32> {
-        restore(row.bytes, row.step, &self.space.zeros, &self.space.ones, &mut self.buffer);
-        others.iter().map(|other| dot(&self.buffer, other))
+    pub fn similarity(&mut self, row: Row, scope: Scope, point: &[f32]) -> f32 {
+        let space = self.space;
+        if space.is_learnt() {
+            space.along(row, scope, point)
+        } else {
+            space.similarity(self.point(row, scope), point)
+        }
     }
 }

@@ -2,110 +2,120 @@
 
 use std::path::Path;
 
-use findspot_vision::{Description, Extraction, Mask, Rect};
+use findspot_vision::{Extraction, Mask, Rect, fit};
+use image::codecs::jpeg::JpegEncoder;
 
-use crate::catalog::PhotoId;
 use crate::photo_file::{ContentHash, PhotoFile};
-use crate::rows::{self, Row};
+use crate::rows::{self, Parts};
+use crate::space::Space;
 use crate::{Error, Library, Part, Result};
 
 /// A box begins to count as the whole photo at this area.
 const LARGE_BOX: f32 = 0.6;
 /// The least area that a row can hold.
 const MIN_AREA: f32 = 1e-4;
+/// The longer side of the copy that is kept of an example's photo.
+const COPY_SIDE: u32 = 448;
 
 /// A region, a box or a whole photo, described.
 #[derive(Clone)]
 pub(crate) struct Specimen {
     /// The content of the photo that it comes from.
     pub hash: ContentHash,
-    /// That photo as a whole.
-    pub whole: Description,
-    /// From zero for a small thing to one for a whole photo.
-    pub wholeness: f32,
-    /// What is matched region by region, each with the area that it stands for.
-    pub pieces: Vec<(Description, f32)>,
-}
-
-/// A specimen and where it was taken from.
-#[derive(Clone)]
-pub(crate) struct Find {
-    pub specimen: Specimen,
-    /// Set if the library holds the photo.
-    pub photo: Option<PhotoId>,
     pub bounds: Rect,
     /// Set for a region.
     pub mask: Option<Mask>,
+    /// First that photo as a whole. In place of an area it has the specimen's *wholeness*: from zero
+    /// for a small thing to one for a whole photo. Then what is matched region by region.
+    pub rows: Vec<u8>,
 }
 
 impl Specimen {
-    pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        rows::encode(&self.whole, self.wholeness, &mut bytes);
-        self.pieces.iter().for_each(|(description, area)| rows::encode(description, *area, &mut bytes));
-        bytes
-    }
-
-    pub fn decode(hash: ContentHash, bytes: &[u8], dimensions: usize) -> Option<Self> {
-        let mut rows = bytes
-            .chunks_exact(rows::row_size(dimensions))
-            .map(Row::decode)
-            .map(|row| (row.description(), row.area));
-        let (whole, wholeness) = rows.next()?;
-        Some(Self { hash, whole, wholeness, pieces: rows.collect() })
-    }
-}
-
-impl Find {
     /// For a box, the extraction holds its description. A region's number is valid.
-    fn new(mut photo: Extraction, part: Part, hash: ContentHash, id: Option<PhotoId>) -> Self {
+    pub fn new(mut photo: Extraction, part: Part, hash: ContentHash) -> Self {
         let (bounds, mask, own, wholeness) = match part {
             Part::Whole => (Rect::WHOLE, None, None, 1.0),
             Part::Region(number) => {
                 let region = photo.regions.swap_remove(number - 1);
                 (region.mask.bounds(), Some(region.mask), Some(region.description), 0.0)
             }
-            Part::Box(rect) => (
-                rect,
-                None,
-                photo.boxes.pop(),
-                ((rect.area() - LARGE_BOX).max(0.0) / (1.0 - LARGE_BOX)).powi(2),
-            ),
+            Part::Box(rect) => {
+                let wholeness = ((rect.area() - LARGE_BOX).max(0.0) / (1.0 - LARGE_BOX)).powi(2);
+                (rect, None, photo.boxes.pop(), wholeness)
+            }
         };
-        let area = mask.as_ref().map_or(bounds.area(), Mask::area);
+        let (area, mut rows) = (mask.as_ref().map_or(bounds.area(), Mask::area), Vec::new());
         let own = own.map(|description| (description, ((1.0 - wholeness) * area).max(MIN_AREA)));
         let regions = photo
             .regions
             .into_iter()
             .map(|region| (region.description, wholeness * area * region.mask.area()));
-        let pieces = own.into_iter().chain(regions.filter(|(_, area)| *area >= MIN_AREA)).collect();
-        Self { specimen: Specimen { hash, whole: photo.whole, wholeness, pieces }, photo: id, bounds, mask }
+        let pieces = own.into_iter().chain(regions.filter(|(_, area)| *area >= MIN_AREA));
+        for (description, area) in [(photo.whole, wholeness)].into_iter().chain(pieces) {
+            rows::encode(&description, area, &mut rows);
+        }
+        Self { hash, bounds, mask, rows }
+    }
+
+    /// For a part that the user has named in the photo at `path`.
+    pub fn checked(photo: Extraction, part: Part, hash: ContentHash, path: &Path) -> Result<Self> {
+        match (part, photo.regions.len()) {
+            (Part::Region(asked), count) if !(1..=count).contains(&asked) => {
+                Err(Error::NoSuchRegion { path: path.to_owned(), asked, count })
+            }
+            _ => Ok(Self::new(photo, part, hash)),
+        }
+    }
+
+    pub fn parts(&self, space: &Space) -> Parts<'_> {
+        Parts::new(&self.rows, space.dimensions())
     }
 }
 
 impl Library {
     /// Describes a part of a photo, in the library or not.
-    pub(crate) fn find_in(&self, path: &Path, part: Part) -> Result<Find> {
+    pub(crate) fn specimen_in(&self, file: &PhotoFile, part: Part) -> Result<Specimen> {
         let part = if part == Part::Box(Rect::WHOLE) { Part::Whole } else { part };
         let boxes: &[Rect] = if let Part::Box(rect) = &part { std::slice::from_ref(rect) } else { &[] };
-        let file = PhotoFile::read(path)?;
-        let extraction = self.extraction(&file, boxes)?;
-        match (part, extraction.regions.len()) {
-            (Part::Region(asked), count) if !(1..=count).contains(&asked) => {
-                Err(Error::NoSuchRegion { path: path.to_owned(), asked, count })
-            }
-            _ => Ok(Find::new(extraction, part, file.hash(), None)),
-        }
+        Specimen::checked(self.extraction(file, boxes)?, part, file.hash(), file.path)
     }
 
     /// The typical members of a cluster, present or past.
-    pub(crate) fn finds_in_cluster(&self, cluster: u32) -> Result<Vec<Find>> {
-        let (exemplars, mut finds) = (self.catalog().exemplars(cluster)?, Vec::new());
+    pub(crate) fn specimens_in_cluster(&self, cluster: u32) -> Result<Vec<Specimen>> {
+        let (exemplars, mut specimens) = (self.catalog().exemplars(cluster)?, Vec::new());
         for exemplar in exemplars.into_iter().flatten() {
             let Some((photo, hash)) = self.catalog().photo_with_id(exemplar.photo)? else { continue };
             let part = exemplar.region.map_or(Part::Whole, |region| Part::Region(region + 1));
-            finds.push(Find::new(self.stored_extraction(&photo)?, part, hash, Some(photo.id)));
+            specimens.push(Specimen::new(self.stored_extraction(&photo)?, part, hash));
         }
-        if finds.is_empty() { Err(Error::NoSuchCluster(cluster)) } else { Ok(finds) }
+        if specimens.is_empty() { Err(Error::NoSuchCluster(cluster)) } else { Ok(specimens) }
     }
+
+    /// Small JPEGs of the photos with these contents that have none yet, from the library's files or
+    /// from `others`. A photo that is out of reach is left out.
+    pub(crate) fn missing_copies(
+        &self,
+        hashes: impl IntoIterator<Item = ContentHash>,
+        others: &[&Path],
+    ) -> Result<Vec<(ContentHash, Vec<u8>)>> {
+        let mut copies: Vec<(ContentHash, Vec<u8>)> = Vec::new();
+        for hash in hashes {
+            if copies.iter().any(|copy| copy.0 == hash) || self.catalog().has_copy(&hash)? {
+                continue;
+            }
+            let photo = self.catalog().photo_with_hash(&hash)?;
+            let own = photo.map_or(Ok(Vec::new()), |photo| self.catalog().paths_of(photo.id))?;
+            let mut paths = own.iter().map(|path| path.as_path()).chain(others.iter().copied());
+            copies.extend(paths.find_map(|path| Some((hash, small_copy(path, &hash)?))));
+        }
+        Ok(copies)
+    }
+}
+
+fn small_copy(path: &Path, hash: &ContentHash) -> Option<Vec<u8>> {
+    let file = PhotoFile::read(path).ok().filter(|file| file.hash() == *hash)?;
+    let (pixels, mut jpeg) = (file.decode(COPY_SIDE).ok()?.pixels, Vec::new());
+    let side = COPY_SIDE.min(pixels.width().max(pixels.height()));
+    fit(&pixels, side, side).write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, 85)).ok()?;
+    Some(jpeg)
 }

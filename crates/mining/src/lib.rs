@@ -13,14 +13,27 @@
 //! ```
 
 mod dendrogram;
+mod flow;
+mod graph;
 mod groups;
 mod hierarchy;
+mod kd_tree;
+mod mixture;
 mod neighbour_ward;
+mod outliers;
+mod principal;
+mod svm;
 pub mod vector;
 mod ward;
 
 pub use dendrogram::{Dendrogram, Merge};
+pub use graph::components;
 pub use groups::Dissimilarity;
 pub use hierarchy::{Cluster, Hierarchy, Stage};
+pub use kd_tree::KdTree;
+pub use mixture::Mixture;
 pub use neighbour_ward::{grid_edges, ward_among_neighbours};
+pub use outliers::{OutlierGroup, outlier_groups};
+pub use principal::principal_axes;
+pub use svm::{LinearSvm, OneClassSvm};
 pub use ward::ward;

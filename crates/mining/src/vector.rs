@@ -1,6 +1,6 @@
 //! Arithmetic on slices of floats.
 
-use rten_simd::ops::{BitOps, FloatOps, NumOps};
+use rten_simd::ops::{BitOps, Extend, FloatOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
 /// The dot product of two slices of equal length.
@@ -80,6 +80,77 @@ pub fn restore(bytes: &[i8], step: f32, centre: &[f32], weights: &[f32], out: &m
     Restore(bytes, step, centre, weights, out).dispatch();
 }
 
+/// The dot product of `bytes` with `other`.
+pub fn dot_bytes(bytes: &[i8], other: &[f32]) -> f32 {
+    assert_eq!(bytes.len(), other.len());
+    SumOverBytes::<false> { bytes, step: 1.0, centre: other, weights: other, other }.dispatch().0
+}
+
+/// The cosine between what [`restore`] would give and a unit vector `other`, in one pass.
+pub fn cosine_restored(bytes: &[i8], step: f32, centre: &[f32], weights: &[f32], other: &[f32]) -> f32 {
+    assert!([centre.len(), weights.len(), other.len()] == [bytes.len(); 3]);
+    let (product, square) = SumOverBytes::<true> { bytes, step, centre, weights, other }.dispatch();
+    product / square.sqrt().max(1e-20)
+}
+
+/// The product of a stored vector with `other`, and if it is `RESTORED` also with itself.
+struct SumOverBytes<'a, const RESTORED: bool> {
+    bytes: &'a [i8],
+    step: f32,
+    centre: &'a [f32],
+    weights: &'a [f32],
+    other: &'a [f32],
+}
+
+impl<const RESTORED: bool> SimdOp for SumOverBytes<'_, RESTORED> {
+    type Output = (f32, f32);
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) -> (f32, f32) {
+        let Self { bytes, step, centre, weights, other } = self;
+        let (floats, halves, octets) = (isa.f32(), isa.i16(), isa.i8());
+        let (mut products, mut squares) = ([floats.zero(); 4], [floats.zero(); 4]);
+        let whole = bytes.len() - bytes.len() % octets.len();
+        for at in (0..whole).step_by(octets.len()) {
+            let loaded = octets.load(&bytes[at..]);
+            let (low, high) = (octets.extend_low(loaded), octets.extend_high(loaded));
+            let words = [
+                halves.extend_low(low),
+                halves.extend_high(low),
+                halves.extend_low(high),
+                halves.extend_high(high),
+            ];
+            let (centre, weights, other) = (
+                floats.load_many::<4>(&centre[at..]),
+                floats.load_many::<4>(&weights[at..]),
+                floats.load_many::<4>(&other[at..]),
+            );
+            for part in 0..4 {
+                let mut value = isa.i32().to_float(words[part]);
+                if RESTORED {
+                    value = floats
+                        .mul(floats.sub(floats.mul(value, floats.splat(step)), centre[part]), weights[part]);
+                    squares[part] = floats.mul_add(value, value, squares[part]);
+                }
+                products[part] = floats.mul_add(value, other[part], products[part]);
+            }
+        }
+        let mut product = floats
+            .sum(floats.add(floats.add(products[0], products[1]), floats.add(products[2], products[3])));
+        let mut square =
+            floats.sum(floats.add(floats.add(squares[0], squares[1]), floats.add(squares[2], squares[3])));
+        for at in whole..bytes.len() {
+            let value = if RESTORED {
+                (f32::from(bytes[at]) * step - centre[at]) * weights[at]
+            } else {
+                bytes[at].into()
+            };
+            (product, square) = (product + value * other[at], square + value * value);
+        }
+        (product, square)
+    }
+}
+
 const PRODUCT: u8 = 0;
 const SQUARED_DIFFERENCE: u8 = 1;
 const ABSOLUTE_DIFFERENCE: u8 = 2;
@@ -150,6 +221,12 @@ mod tests {
         let step = quantize(&values, &mut bytes);
         restore(&bytes, step, &[1.0; 99], &[2.0; 99], &mut out);
         assert!(step < 5.0 / 126.0);
+        let cosine = cosine_restored(&bytes, step, &[1.0; 99], &[2.0; 99], &values);
+        assert!((cosine - dot(&out, &values) / dot(&out, &out).sqrt()).abs() < 1e-4);
+        assert!(
+            (dot_bytes(&bytes, &[1.0; 99]) - bytes.iter().map(|&byte| f32::from(byte)).sum::<f32>()).abs()
+                < 1e-4
+        );
         assert!(values.iter().zip(out).all(|(value, out)| (out / 2.0 + 1.0 - value).abs() <= 0.501 * step));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::blobworld::{self, Blobworld};
 use crate::correlogram::{self, Correlogram};
 use crate::siglip2::{self, Siglip2};
 use crate::{Error, Extractor, ModelStore, Vocabulary};
@@ -14,6 +15,8 @@ pub enum Features {
     Siglip2,
     /// Colour, texture and shape: no download, and no search by text.
     Correlogram,
+    /// Blobworld: 32 numbers of colour, texture and shape; no download, and no search by text.
+    Blobworld,
 }
 
 /// How an extractor's vectors are compared.
@@ -32,17 +35,23 @@ pub enum Metric {
         /// The dimensions by which a tree clusters first, second and so on.
         groups: Vec<Range<usize>>,
     },
+    /// By Euclidean distance after weighting, which is about one for unrelated regions.
+    Euclidean {
+        /// One for each dimension.
+        weights: Vec<f32>,
+    },
 }
 
 impl Features {
     /// Every kind.
-    pub const ALL: [Self; 2] = [Self::Siglip2, Self::Correlogram];
+    pub const ALL: [Self; 3] = [Self::Siglip2, Self::Correlogram, Self::Blobworld];
 
     /// The name that users type and libraries record.
     pub fn name(self) -> &'static str {
         match self {
             Self::Siglip2 => "siglip2",
             Self::Correlogram => "correlogram",
+            Self::Blobworld => "blobworld",
         }
     }
 
@@ -61,6 +70,7 @@ impl Features {
         match self {
             Self::Siglip2 => siglip2::WIDTH,
             Self::Correlogram => correlogram::DIMENSIONS,
+            Self::Blobworld => blobworld::DIMENSIONS,
         }
     }
 
@@ -70,6 +80,7 @@ impl Features {
             // Half as much again as the model sees, so that the last resampling decides the sharpness.
             Self::Siglip2 => 336,
             Self::Correlogram => 256,
+            Self::Blobworld => 160,
         }
     }
 
@@ -78,6 +89,7 @@ impl Features {
         match self {
             Self::Siglip2 => siglip2::metric(),
             Self::Correlogram => correlogram::metric(),
+            Self::Blobworld => blobworld::metric(),
         }
     }
 
@@ -91,6 +103,7 @@ impl Features {
         Ok(match self {
             Self::Siglip2 => Box::new(Siglip2::load(store)?),
             Self::Correlogram => Box::new(Correlogram),
+            Self::Blobworld => Box::new(Blobworld),
         })
     }
 }

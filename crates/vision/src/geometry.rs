@@ -32,6 +32,13 @@ impl Rect {
         (self.x1 - self.x0) * (self.y1 - self.y0)
     }
 
+    /// The area of the intersection of two boxes as a share of that of their union.
+    pub fn overlap(self, other: Self) -> f32 {
+        let edges =
+            [self.x0.max(other.x0), self.y0.max(other.y0), self.x1.min(other.x1), self.y1.min(other.y1)];
+        Self::new(edges).map_or(0.0, |both| both.area() / (self.area() + other.area() - both.area()))
+    }
+
     /// The share of the box that lies in each cell of a grid over the photo, row by row.
     pub fn shares(self, columns: usize, rows: usize) -> Vec<f32> {
         let along = |low: f32, high: f32, cells: usize| -> Vec<f32> {
@@ -65,6 +72,13 @@ impl Mask {
         bytes.resize(2 + cells.div_ceil(8), 0);
         (0..cells).filter(|&cell| holds(cell)).for_each(|cell| bytes[2 + cell / 8] |= 1 << (cell % 8));
         Self { bytes }
+    }
+
+    /// The cells that a box covers well; at least one.
+    pub(crate) fn of_box(columns: u8, rows: u8, rect: Rect) -> Self {
+        let shares = rect.shares(columns.into(), rows.into());
+        let most = shares.iter().fold(0f32, |most, &share| most.max(share));
+        Self::from_fn(columns, rows, |cell| shares[cell] >= most / 2.0)
     }
 
     /// One mask for each label from zero up, given each cell's label; the largest first.

@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod blobworld;
 mod colour;
 mod correlogram;
 mod decode;

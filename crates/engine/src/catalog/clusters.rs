@@ -79,12 +79,27 @@ impl Catalog {
             let exemplars = encode(exemplars);
             let cluster = match numbers.get_mut(&exemplars).and_then(Vec::pop) {
                 Some(cluster) => cluster,
-                None => self.one("INSERT INTO clusters (exemplars) VALUES (?) RETURNING id", [exemplars])?,
+                None => self.add_cluster(&exemplars)?,
             };
             let values = (tree as u8, place, node.parent as u32, node.stage as u32, cluster, &node.centre);
             self.run("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?)", values)?;
         }
         Ok(())
+    }
+
+    /// The number of a cluster outside the trees: the same whenever its exemplars are.
+    pub fn number_for(&self, exemplars: &[Exemplar]) -> Result<u32> {
+        let sql =
+            "SELECT id FROM clusters WHERE substr(exemplars, 1, 9) = substr(?1, 1, 9) AND exemplars = ?1
+            AND id NOT IN (SELECT cluster FROM nodes)";
+        match self.all(sql, [encode(exemplars)], |row| row.get(0))?.pop() {
+            Some(cluster) => Ok(cluster),
+            None => self.add_cluster(&encode(exemplars)),
+        }
+    }
+
+    fn add_cluster(&self, exemplars: &[u8]) -> Result<u32> {
+        self.one("INSERT INTO clusters (exemplars) VALUES (?) RETURNING id", [exemplars])
     }
 
     /// How many photos the trees were built from.

@@ -21,7 +21,7 @@ pub(crate) struct Stamp {
 
 /// What a file turned out to be.
 #[derive(Clone)]
-pub(crate) enum Verdict {
+pub(crate) enum FileVerdict {
     Photo(ContentHash),
     /// The content is at fault, so the file is left alone until it changes.
     Bad(String),
@@ -68,12 +68,12 @@ impl Catalog {
         Ok(files.into_iter().filter(|(path, _)| path.starts_with(root)).collect())
     }
 
-    pub fn set_file(&self, path: &Path, stamp: Stamp, verdict: &Verdict) -> Result<()> {
+    pub fn set_file(&self, path: &Path, stamp: Stamp, verdict: &FileVerdict) -> Result<()> {
         let (hash, problem, judged_by) = match verdict {
-            Verdict::Photo(hash) => (Some(hash), None, None),
-            Verdict::Bad(cause) => (None, Some(cause), Some(JUDGE)),
-            Verdict::Unreadable(cause) => (None, Some(cause), None),
-            Verdict::NotAnImage => (None, None, Some(JUDGE)),
+            FileVerdict::Photo(hash) => (Some(hash), None, None),
+            FileVerdict::Bad(cause) => (None, Some(cause), Some(JUDGE)),
+            FileVerdict::Unreadable(cause) => (None, Some(cause), None),
+            FileVerdict::NotAnImage => (None, None, Some(JUDGE)),
         };
         let sql = "REPLACE INTO files (path, size, modified_ns, photo, problem, judged_by)
             VALUES (?, ?, ?, (SELECT id FROM photos WHERE hash = ?), ?, ?)";
@@ -83,13 +83,6 @@ impl Catalog {
 
     pub fn remove_file(&self, path: &Path) -> Result<()> {
         self.run("DELETE FROM files WHERE path = ?", [paths::to_bytes(path)]).map(drop)
-    }
-
-    pub fn is_photo(&self, path: &Path) -> Result<bool> {
-        self.one(
-            "SELECT EXISTS (SELECT 1 FROM files WHERE path = ? AND photo IS NOT NULL)",
-            [paths::to_bytes(path)],
-        )
     }
 
     pub fn paths_of(&self, photo: PhotoId) -> Result<Vec<PathBuf>> {

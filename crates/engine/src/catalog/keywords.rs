@@ -1,44 +1,40 @@
-//! The user's keywords and their examples.
+//! The user's keywords.
 
-use super::Catalog;
-use crate::photo_file::ContentHash;
+use super::{Catalog, examples};
+use crate::specimen::Specimen;
 use crate::words::fold;
-use crate::{Keyword, Result};
-
-/// See `schema.sql`.
-pub(crate) struct KeywordExample {
-    pub hash: ContentHash,
-    pub geometry: String,
-    pub specimen: Vec<u8>,
-    pub copy: Option<Vec<u8>>,
-}
+use crate::{Keyword, Result, Verdict};
 
 impl Catalog {
     pub fn keywords(&self) -> Result<Vec<Keyword>> {
-        let sql = "SELECT word, count(*) FROM keywords JOIN keyword_examples ON keyword = id GROUP BY id ORDER BY folded";
-        self.all(sql, [], |row| Ok(Keyword { word: row.get(0)?, examples: row.get::<_, u32>(1)? as usize }))
-    }
-
-    /// Empty if there is no such keyword.
-    pub fn keyword_examples(&self, word: &str) -> Result<Vec<KeywordExample>> {
-        let sql = "SELECT hash, geometry, specimen, copy FROM keyword_examples JOIN keywords ON keyword = id
-            WHERE folded = ? ORDER BY hash, geometry";
-        self.all(sql, [fold(word)], |row| {
-            let (hash, geometry, specimen, copy) = row.try_into()?;
-            Ok(KeywordExample { hash, geometry, specimen, copy })
+        let sql = "SELECT word, sum(verdict > 0), sum(verdict < 0) FROM keywords JOIN keyword_examples ON keyword = id
+            GROUP BY id ORDER BY folded";
+        self.all(sql, [], |row| {
+            let (word, yeses, noes): (_, u32, u32) = row.try_into()?;
+            Ok(Keyword { word, examples: yeses as usize, counterexamples: noes as usize })
         })
     }
 
-    /// Creates the keyword if need be, and adds the example unless it has it.
-    pub fn add_keyword_example(&self, word: &str, example: &KeywordExample) -> Result<()> {
+    /// Empty if there is no such keyword.
+    pub fn keyword_examples(&self, word: &str) -> Result<Vec<(Specimen, Verdict)>> {
+        let sql = "SELECT hash, geometry, specimen, verdict FROM keyword_examples
+            JOIN keywords ON keyword = keywords.id JOIN examples ON example = examples.id
+            WHERE folded = ? ORDER BY hash, geometry";
+        self.all(sql, [fold(word)], |row| Ok((examples::specimen(row)?, row.get(3)?)))
+    }
+
+    /// Creates the keyword if need be. The verdict replaces any opposite one on the same photo.
+    pub fn add_keyword_example(&self, word: &str, specimen: &Specimen, verdict: Verdict) -> Result<()> {
+        let sql = "INSERT INTO keywords (word, folded) VALUES (?, ?) ON CONFLICT DO UPDATE SET word = word RETURNING id";
+        let keyword: i64 = self.one(sql, (word, fold(word)))?;
+        let sql = "DELETE FROM keyword_examples WHERE keyword = ? AND verdict != ?
+            AND example IN (SELECT id FROM examples WHERE hash = ?)";
+        self.run(sql, (keyword, verdict, specimen.hash))?;
         self.run(
-            "INSERT INTO keywords (word, folded) VALUES (?, ?) ON CONFLICT DO NOTHING",
-            (word, fold(word)),
-        )?;
-        let sql = "INSERT INTO keyword_examples SELECT id, ?, ?, ?, ? FROM keywords WHERE folded = ?
-            ON CONFLICT DO UPDATE SET copy = coalesce(copy, excluded.copy)";
-        self.run(sql, (example.hash, &example.geometry, &example.specimen, &example.copy, fold(word)))
-            .map(drop)
+            "REPLACE INTO keyword_examples VALUES (?, ?, ?)",
+            (keyword, self.add_example(specimen)?, verdict),
+        )
+        .map(drop)
     }
 
     /// Whether there was such a keyword.
@@ -50,6 +46,7 @@ impl Catalog {
 
     /// Whether there was such a keyword.
     pub fn remove_keyword(&self, word: &str) -> Result<bool> {
-        Ok(self.run("DELETE FROM keywords WHERE folded = ?", [fold(word)])? > 0)
+        let removed = self.run("DELETE FROM keywords WHERE folded = ?", [fold(word)])? > 0;
+        self.remove_unused_examples().map(|()| removed)
     }
 }

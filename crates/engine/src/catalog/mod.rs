@@ -1,20 +1,26 @@
 //! The SQLite database that says what a library holds.
 
 mod clusters;
+mod examples;
 mod files;
 mod keywords;
+mod microclusters;
 mod photos;
+mod searches;
 
 use std::path::Path;
 use std::time::Duration;
 
 use findspot_vision::Features;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, ErrorCode, Params, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) use self::clusters::{Exemplar, Placement, StoredNode};
-pub(crate) use self::files::{FileRecord, Stamp, Verdict};
-pub(crate) use self::keywords::KeywordExample;
+pub(crate) use self::files::{FileRecord, FileVerdict, Stamp};
 pub(crate) use self::photos::{NewPhoto, PhotoId, StoredPhoto};
+pub(crate) use self::searches::{LogState, Logged, SearchId, StoredTerm};
 use crate::{Error, Result};
 
 pub(crate) const FILE_NAME: &str = "catalog.sqlite";
@@ -23,6 +29,31 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"fspt");
 
 pub(crate) struct Catalog(Connection);
+
+/// A column of JSON.
+struct Json<T>(T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .into_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+fn to_words<T: bytemuck::Pod>(numbers: &[T]) -> Vec<u8> {
+    bytemuck::cast_slice(numbers).to_vec()
+}
+
+fn from_words<T: bytemuck::Pod>(bytes: &[u8]) -> Vec<T> {
+    bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+}
 
 impl Catalog {
     /// Opens the catalog in `folder`, creating it for `features` if there is none.
@@ -72,6 +103,14 @@ impl Catalog {
         })
     }
 
+    /// A copy in `folder`, with no keyword or search.
+    pub fn copy_without_work(&self, folder: &Path, features: Features) -> Result<Self> {
+        self.run("VACUUM INTO CAST(? AS TEXT)", [crate::paths::to_bytes(&folder.join(FILE_NAME))])?;
+        let copy = Self::open(folder, features)?;
+        copy.0.execute_batch("PRAGMA journal_mode = WAL; DELETE FROM keywords; DELETE FROM searches")?;
+        Ok(copy)
+    }
+
     /// The name and version of the library's extractor.
     pub fn features(&self) -> Result<(String, u32)> {
         Ok(self.0.query_row("SELECT features, features_version FROM library", [], |row| row.try_into())?)
@@ -80,7 +119,8 @@ impl Catalog {
     /// Does nothing if anything has been extracted yet.
     pub fn set_features_if_unused(&self, features: Features) -> Result<()> {
         let sql = "UPDATE library SET features = ?, features_version = ?
-            WHERE NOT EXISTS (SELECT 1 FROM photos) AND NOT EXISTS (SELECT 1 FROM keywords)";
+            WHERE NOT EXISTS (SELECT 1 FROM photos) AND NOT EXISTS (SELECT 1 FROM examples)
+            AND NOT EXISTS (SELECT 1 FROM searches)";
         self.run(sql, (features.name(), features.version())).map(drop)
     }
 
@@ -105,7 +145,7 @@ impl Catalog {
         Ok(self.0.prepare_cached(sql)?.execute(parameters)?)
     }
 
-    fn one<T: rusqlite::types::FromSql>(&self, sql: &str, parameters: impl Params) -> Result<T> {
+    fn one<T: FromSql>(&self, sql: &str, parameters: impl Params) -> Result<T> {
         Ok(self.0.prepare_cached(sql)?.query_row(parameters, |row| row.get(0))?)
     }
 

@@ -1,11 +1,13 @@
 //! The distinct photos, and where their rows lie.
 
+use std::path::Path;
+
 use findspot_vision::Mask;
 use jiff::civil::Date;
 
 use super::Catalog;
-use crate::Result;
 use crate::photo_file::{ContentHash, key_of};
+use crate::{Result, paths};
 
 /// A photo's number in one library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -58,6 +60,12 @@ impl Catalog {
     pub fn photo_with_id(&self, id: PhotoId) -> Result<Option<(StoredPhoto, ContentHash)>> {
         let sql = "SELECT id, hash, first_row, regions FROM photos WHERE id = ?";
         Ok(self.all(sql, [id.0], |row| Ok((stored_photo(row)?, row.get(1)?)))?.pop())
+    }
+
+    /// The photo in a file, and its content hash.
+    pub fn photo_at(&self, path: &Path) -> Result<Option<(StoredPhoto, ContentHash)>> {
+        let sql = "SELECT photos.id, hash, first_row, regions FROM photos JOIN files ON photo = photos.id WHERE path = ?";
+        Ok(self.all(sql, [paths::to_bytes(path)], |row| Ok((stored_photo(row)?, row.get(1)?)))?.pop())
     }
 
     /// The first row that no photo uses.

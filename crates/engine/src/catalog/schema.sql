@@ -2,7 +2,9 @@ CREATE TABLE library (
     features TEXT NOT NULL,
     features_version INTEGER NOT NULL,
     -- How many photos the trees were last built from.
-    tree_photos INTEGER NOT NULL DEFAULT 0
+    tree_photos INTEGER NOT NULL DEFAULT 0,
+    -- JSON: which outliers the user has asked to keep.
+    outliers TEXT
 ) STRICT;
 
 -- What the user asked to index. Paths are the bytes that the system gave.
@@ -38,13 +40,14 @@ CREATE TABLE files (
 ) STRICT;
 CREATE INDEX files_by_photo ON files (photo);
 
--- Every node that a tree has ever had. Numbers are never reused, so a term keeps its meaning.
+-- Every cluster that users have ever been offered. Numbers are never reused, so a term keeps its meaning.
 CREATE TABLE clusters (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     -- Typical members, the representative first: each a photo's id in 8 bytes, then a region's
     -- number in one, or 0 for the whole photo.
     exemplars BLOB NOT NULL
 ) STRICT;
+CREATE INDEX clusters_by_start ON clusters (substr(exemplars, 1, 9));
 
 -- The present trees. Tree 0 holds regions and tree 1 photos; node 0 of each is its root.
 CREATE TABLE nodes (
@@ -63,7 +66,49 @@ CREATE TABLE placements (
     leaves BLOB NOT NULL
 ) STRICT;
 
--- The user's work, which nothing else can rebuild. It depends on no other table.
+-- What `--via buckets` searches; a row once it has been built. Blobs hold 32-bit numbers.
+CREATE TABLE search_space (
+    -- The size of the log that it was built from, and its last entry.
+    judgements INTEGER NOT NULL,
+    last_judgement INTEGER NOT NULL,
+    -- The ids of the photos that it covers.
+    photos BLOB NOT NULL,
+    -- The kd-tree: the vectors that give its axes, then an axis and a value for each inner node.
+    axes BLOB NOT NULL,
+    splits BLOB NOT NULL,
+    -- For each bucket, a count and that many microclusters.
+    buckets BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE microclusters (
+    id INTEGER PRIMARY KEY,
+    -- For a body, a row that holds its centre, and the term that it was learnt from, if any.
+    centre BLOB,
+    term TEXT,
+    -- For an outlier group.
+    degree REAL,
+    -- For those that users can list.
+    cluster INTEGER REFERENCES clusters,
+    -- A photo's id and a region, from zero, for each member.
+    members BLOB NOT NULL
+) STRICT;
+
+-- The rest is the user's work, which nothing else can rebuild. It depends on no table above.
+-- A verdict is 1 for yes and -1 for no.
+
+CREATE TABLE examples (
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL,
+    -- JSON: {"box": [x0, y0, x1, y1]}, with "mask" too for a region.
+    geometry TEXT NOT NULL,
+    -- The example under the library's extractor, as rows.
+    specimen BLOB NOT NULL,
+    UNIQUE (hash, geometry)
+) STRICT;
+
+-- Small JPEGs for describing examples anew: of a keyword's photos, and of photos from outside.
+CREATE TABLE copies (hash BLOB PRIMARY KEY, jpeg BLOB NOT NULL) STRICT;
+
 CREATE TABLE keywords (
     id INTEGER PRIMARY KEY,
     word TEXT NOT NULL,
@@ -73,12 +118,59 @@ CREATE TABLE keywords (
 
 CREATE TABLE keyword_examples (
     keyword INTEGER NOT NULL REFERENCES keywords ON DELETE CASCADE,
-    hash BLOB NOT NULL,
-    -- JSON: {"box": [x0, y0, x1, y1]}, with "mask" too for a region.
-    geometry TEXT NOT NULL,
-    -- The example under the library's extractor, as rows.
-    specimen BLOB NOT NULL,
-    -- A small JPEG of the whole photo, for describing it anew; NULL if the file was out of reach.
-    copy BLOB,
-    UNIQUE (keyword, hash, geometry)
+    example INTEGER NOT NULL REFERENCES examples,
+    verdict INTEGER NOT NULL,
+    PRIMARY KEY (keyword, example)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE searches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    folded TEXT NOT NULL UNIQUE,
+    query TEXT NOT NULL,
+    -- JSON, with "via", "learner" and "no_memory".
+    options TEXT NOT NULL,
+    -- 1 once its judgements have become a keyword.
+    is_named INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+-- The distinct terms of a search's query in their order, with what each meant when it was saved.
+CREATE TABLE search_terms (
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    term TEXT NOT NULL,
+    is_positive INTEGER NOT NULL,
+    -- What makes two terms the same query: a photo's hash in hex with a box as JSON, or the folded term.
+    subject TEXT NOT NULL,
+    box TEXT,
+    -- Derived: rows with the mean region of its yeses, then of its noes if there are any.
+    centres BLOB,
+    -- Derived: for text, its vectors as 32-bit floats.
+    vectors BLOB,
+    PRIMARY KEY (search, place)
+) STRICT;
+
+CREATE TABLE search_examples (
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    example INTEGER NOT NULL REFERENCES examples,
+    verdict INTEGER NOT NULL,
+    PRIMARY KEY (search, place, example)
+) STRICT, WITHOUT ROWID;
+
+-- The log. Of a search's entries on one photo, the last counts.
+CREATE TABLE judgements (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
+    -- Entries that were made together, and are undone together.
+    round INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    -- 0 withdraws the one before.
+    verdict INTEGER NOT NULL,
+    -- For a part of a photo, or a photo from outside.
+    example INTEGER REFERENCES examples,
+    -- For each term, what the verdict says of it: y, n or -.
+    bearing TEXT NOT NULL,
+    made INTEGER NOT NULL DEFAULT (unixepoch())
+) STRICT;
+CREATE INDEX judgements_by_search ON judgements (search);

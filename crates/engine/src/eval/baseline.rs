@@ -44,8 +44,8 @@ pub(super) fn by_text(searcher: &Searcher, words: &str) -> Result<Vec<f32>> {
 }
 
 fn by_vector(searcher: &Searcher, vector: Vec<f32>) -> Vec<f32> {
-    let (space, vector) = (&searcher.space, [vector]);
-    space.scan(&space.everything(), |reader, photo| reader.plain_dots(space.whole(photo), &vector).sum())
+    let (space, vector) = (&searcher.space, &vector);
+    space.scan(&space.everything(), |_, photo| space.whole(photo).dot(vector))
 }
 
 /// The global colour histogram of each photo.

@@ -19,9 +19,9 @@ const KEYWORD_EXAMPLES: usize = 3;
 /// What a simulated user looks at in a photo that has no box.
 const CENTRAL_HALF: [f32; 4] = [0.25, 0.25, 0.75, 0.75];
 
-type Answers<'a> = BTreeMap<&'a str, Answer<'a>>;
+pub(super) type Answers<'a> = BTreeMap<&'a str, Answer<'a>>;
 
-fn text(label: &str) -> Query {
+pub(super) fn text(label: &str) -> Query {
     Query::Term(Term::Text(label.into()))
 }
 
@@ -31,7 +31,7 @@ fn any_of(mut terms: Vec<Query>) -> Query {
 
 impl<'a> Trial<'a> {
     /// Each example query whose label has an answer.
-    fn questions(&self, answers: &Answers<'a>) -> Vec<(&'a Labelled, Question<'a>)> {
+    pub(super) fn questions(&self, answers: &Answers<'a>) -> Vec<(&'a Labelled, Question<'a>)> {
         let question = |query: &'a Labelled| {
             let answer = answers.get(&*query.label)?.without([&*query.image]);
             Some((query, Question { label: query.label.clone(), source: &query.image, answer }))
@@ -142,8 +142,7 @@ impl<'a> Trial<'a> {
                 self.set.queries.iter().filter(|query| query.label == label).collect();
             for examples in queries.chunks_exact(KEYWORD_EXAMPLES) {
                 let terms: Vec<Query> = examples.iter().map(|query| self.example(query)).collect();
-                // Named by its content, so that one left by an interrupted run is the same keyword.
-                let word = blake3::hash(any_of(terms.clone()).to_string().as_bytes()).to_string();
+                let word = "trial".to_owned();
                 library.add_keyword(&word, &terms)?;
                 let answer = answer.without(examples.iter().map(|query| &*query.image));
                 let question = Question { label: label.into(), source: "", answer };
@@ -159,6 +158,14 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
+    /// The one region that covers most of an object.
+    pub(super) fn main_region(&self, object: &Labelled) -> Result<Query> {
+        let photo = self.set.images.join(&object.image);
+        let main =
+            filling(object.rect, &self.searcher.library.regions(&photo)?.iter().collect::<Vec<_>>())[0];
+        Ok(Query::Term(Term::Like { photo, part: Part::Region(main + 1) }))
+    }
+
     /// The table of Ly and Duong, with a simulated user who never looks at a label.
     pub(super) fn paper_table(&mut self, answers: &Answers<'a>) -> Result<()> {
         let (searcher, space) = (self.searcher, &self.searcher.space);
@@ -171,8 +178,7 @@ impl<'a> Trial<'a> {
                 searcher.library.extraction(&PhotoFile::read(&photo)?, &[])?;
             let whole = space.point_of(&whole.vector, Scope::Whole);
             let like = |part| Query::Term(Term::Like { photo: photo.clone(), part });
-            let rect = Rect::new(CENTRAL_HALF).filter(|_| query.rect == Rect::WHOLE).unwrap_or(query.rect);
-            let chosen = filling(rect, &regions.iter().map(|region| &region.mask).collect::<Vec<_>>());
+            let chosen = filling(query.rect, &regions.iter().map(|region| &region.mask).collect::<Vec<_>>());
             let node = |&region: &usize| {
                 let point = space.point_of(&regions[region].description.vector, Scope::Region);
                 let leaf = tree.nearest_leaf(space, &space.in_context(&point, &whole));
@@ -194,13 +200,14 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// The regions that lie mostly in `rect`, and the one that covers most of it.
+/// The region that covers most of `rect`, then the others that lie mostly in it.
 fn filling(rect: Rect, masks: &[&Mask]) -> Vec<usize> {
+    let rect = Rect::new(CENTRAL_HALF).filter(|_| rect == Rect::WHOLE).unwrap_or(rect);
     let (columns, rows) = masks[0].grid();
     let shares = rect.shares(columns, rows);
     let covered: Vec<f32> = masks.iter().map(|mask| mask.cells().map(|cell| shares[cell]).sum()).collect();
     let main = highest(covered.iter().copied()).0;
-    (0..masks.len())
-        .filter(|&region| region == main || covered[region] * rect.area() >= masks[region].area() / 2.0)
-        .collect()
+    let is_inside =
+        |&region: &usize| region != main && covered[region] * rect.area() >= masks[region].area() / 2.0;
+    [main].into_iter().chain((0..masks.len()).filter(is_inside)).collect()
 }

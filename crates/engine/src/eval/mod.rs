@@ -3,8 +3,11 @@
 mod baseline;
 mod data_set;
 mod experiments;
+mod feedback;
+mod long_log;
 mod scoring;
 mod trial;
+mod user;
 
 use std::path::{Path, PathBuf};
 
@@ -25,6 +28,12 @@ pub struct EvalOptions {
     pub keep: Option<PathBuf>,
     /// Also measures the trees, Boolean queries, the cut-off and keywords.
     pub full: bool,
+    /// Also measures simulated feedback, memory and the semantic clusters.
+    pub feedback: bool,
+    /// Runs the experiment of Liu, Chen and Zhang, with a simulated log of this many searches.
+    pub log: Option<usize>,
+    /// For that experiment's baseline: images, each with a region's number, to cluster around.
+    pub centres: Vec<(String, usize)>,
 }
 
 /// News from a run of [`evaluate`].
@@ -57,6 +66,9 @@ pub struct Outcome {
     pub query: &'static str,
     /// How they were answered.
     pub method: &'static str,
+    /// The rounds of feedback before this answer, where rounds are told apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<usize>,
     /// How many there were.
     pub queries: usize,
     /// Their mean figures.
@@ -80,6 +92,9 @@ pub fn evaluate(
         return Err(Error::BadDataSet { path: library.folder().to_owned(), cause });
     }
     library.index(std::slice::from_ref(&set.images), &mut |event| report(EvalEvent::Indexing(event)))?;
+    // Keywords and judgements go into a copy, so a kept library is the same for every run.
+    let for_work = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+    let library = library.scratch_copy(for_work.path())?;
     let searcher = library.searcher()?;
     let (mut trial, answers) = (Trial::new(&set, &searcher, report)?, scoring::answers(&set.objects));
     let all_vias = [("regions", Via::Auto), ("region-tree", Via::RegionTree), ("image-tree", Via::ImageTree)];
@@ -96,6 +111,16 @@ pub fn evaluate(
         }
         trial.keywords(&answers)?;
         trial.paper_table(&answers)?;
+    }
+    if options.feedback {
+        trial.rounds(&answers)?;
+        trial.memory(&answers)?;
+    }
+    if let Some(searches) = options.log {
+        trial.long_log(&answers, searches)?;
+    }
+    if !options.centres.is_empty() {
+        trial.by_distance(&answers, &options.centres)?;
     }
     Ok(trial.outcomes())
 }

@@ -13,6 +13,8 @@ use crate::{Limit, Part, Query, Result, Results, SearchOptions, Searcher, Term, 
 /// The kind of query, and how it was answered.
 pub(super) type Method = (&'static str, &'static str);
 
+type Row = (Method, Option<usize>);
+
 /// One thing asked for, and what is right.
 pub(super) struct Question<'a> {
     pub label: String,
@@ -29,7 +31,12 @@ pub(super) struct Trial<'a> {
     report: &'a mut dyn FnMut(EvalEvent),
     /// Several methods put the same terms, and each may take a pass of the model.
     meanings: HashMap<String, Arc<Meaning>>,
-    scores: Vec<(Method, Vec<Figures>)>,
+    scores: Vec<(Row, Vec<Figures>)>,
+    /// The round of feedback that figures are recorded for.
+    pub round: Option<usize>,
+    /// How many searches have been saved.
+    pub searches: usize,
+    pub rng: fastrand::Rng,
 }
 
 impl<'a> Trial<'a> {
@@ -41,7 +48,17 @@ impl<'a> Trial<'a> {
         let catalog = searcher.library.catalog();
         let files =
             searcher.space.photos.iter().map(|photo| catalog.paths_of(photo.id)).collect::<Result<_>>()?;
-        Ok(Self { set, searcher, files, report, meanings: HashMap::new(), scores: Vec::new() })
+        Ok(Self {
+            set,
+            searcher,
+            files,
+            report,
+            meanings: HashMap::new(),
+            scores: Vec::new(),
+            round: None,
+            searches: 0,
+            rng: fastrand::Rng::with_seed(0),
+        })
     }
 
     pub fn example(&self, query: &Labelled) -> Query {
@@ -56,23 +73,37 @@ impl<'a> Trial<'a> {
             .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
+    pub fn meaning(&mut self, term: &Term) -> Result<Arc<Meaning>> {
+        if let Some(known) = self.meanings.get(&term.to_string()) {
+            return Ok(known.clone());
+        }
+        Ok(self.meanings.entry(term.to_string()).or_insert(Arc::new(self.searcher.meaning(term)?)).clone())
+    }
+
+    pub fn images(&self, results: &Results) -> Vec<String> {
+        results
+            .hits
+            .iter()
+            .flat_map(|hit| [&hit.path].into_iter().chain(&hit.copies))
+            .map(|path| self.name(path))
+            .collect()
+    }
+
     /// Searches as `findspot search` does, and returns the images found too.
     pub fn search(&mut self, query: &Query, options: &SearchOptions) -> Result<(Results, Vec<String>)> {
-        let (searcher, meanings) = (self.searcher, &mut self.meanings);
-        let results = searcher.search_with(query, options, &mut |term| {
-            if let Some(known) = meanings.get(&term.to_string()) {
-                return Ok(known.clone());
-            }
-            Ok(meanings.entry(term.to_string()).or_insert(Arc::new(searcher.meaning(term)?)).clone())
-        })?;
-        let paths = results.hits.iter().flat_map(|hit| [&hit.path].into_iter().chain(&hit.copies));
-        let images = paths.map(|path| self.name(path)).collect();
+        let searcher = self.searcher;
+        let results =
+            searcher.answer(&searcher.scan(query, options.via, &mut |term| self.meaning(term))?, options)?;
+        let images = self.images(&results);
         Ok((results, images))
     }
 
     /// Scores the whole ranking that `via` gives.
     pub fn ask(&mut self, method: Method, question: &Question, query: &Query, via: Via) -> Result<()> {
-        let (results, ranking) = self.search(query, &SearchOptions { limit: Limit::Top(usize::MAX), via })?;
+        let (results, ranking) = self.search(
+            query,
+            &SearchOptions { limit: Limit::Top(usize::MAX), via, ..SearchOptions::default() },
+        )?;
         self.rank(method, question, &ranking, results.searched as f64 / results.photos as f64);
         Ok(())
     }
@@ -103,16 +134,22 @@ impl<'a> Trial<'a> {
     }
 
     pub fn record(&mut self, method: Method, figures: Figures) {
-        match self.scores.iter_mut().find(|(known, _)| *known == method) {
+        match self.scores.iter_mut().find(|(known, _)| *known == (method, self.round)) {
             Some((_, scores)) => scores.push(figures),
-            None => self.scores.push((method, vec![figures])),
+            None => self.scores.push(((method, self.round), vec![figures])),
         }
     }
 
+    /// For figures that stand for a number of queries together.
+    pub fn record_mean(&mut self, method: Method, queries: usize, figures: Figures) {
+        (0..queries).for_each(|_| self.record(method, figures.clone()));
+    }
+
     pub fn outcomes(self) -> Vec<Outcome> {
-        let outcome = |((query, method), scores): (Method, Vec<Figures>)| Outcome {
+        let outcome = |(((query, method), round), scores): (Row, Vec<Figures>)| Outcome {
             query,
             method,
+            round,
             queries: scores.len(),
             figures: scoring::mean(&scores),
         };

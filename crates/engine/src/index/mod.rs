@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use self::walk::Changes;
 use self::worker::Worker;
-use crate::catalog::{NewPhoto, Stamp, Verdict};
+use crate::catalog::{FileVerdict, NewPhoto, Stamp};
 use crate::rows::RowWriter;
 use crate::{Error, Library, Result, Skipped};
 
@@ -53,7 +53,7 @@ pub struct IndexReport {
 enum Finding {
     Photo(NewPhoto),
     /// The verdict on the file with this place in the list to read.
-    File(usize, Result<Verdict>),
+    File(usize, Result<FileVerdict>),
 }
 
 impl Library {
@@ -83,6 +83,8 @@ impl Library {
             report(IndexEvent::Arranging);
             self.searcher()?.update_trees(&rows)?;
         }
+        drop(rows);
+        self.learn_if_due()?;
         Ok(totals)
     }
 
@@ -154,8 +156,8 @@ impl Library {
                     Ok(Finding::Photo(photo)) => photos.push(photo),
                     Ok(Finding::File(at, verdict)) => {
                         let ((path, stamp), verdict) = (&files[at], verdict?);
-                        totals.copies += usize::from(matches!(verdict, Verdict::Photo(_)));
-                        if let Verdict::Bad(cause) | Verdict::Unreadable(cause) = &verdict {
+                        totals.copies += usize::from(matches!(verdict, FileVerdict::Photo(_)));
+                        if let FileVerdict::Bad(cause) | FileVerdict::Unreadable(cause) = &verdict {
                             totals.skipped += 1;
                             report(IndexEvent::Skipped(Skipped { path: path.clone(), cause: cause.clone() }));
                         }
@@ -177,7 +179,7 @@ impl Library {
     fn commit(
         &self,
         photos: &[NewPhoto],
-        verdicts: &[(&Path, Stamp, Verdict)],
+        verdicts: &[(&Path, Stamp, FileVerdict)],
         rows: &mut RowWriter,
     ) -> Result<()> {
         if !photos.is_empty() {

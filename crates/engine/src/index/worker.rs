@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use findspot_vision::{Cores, Extractor, HEAD_LENGTH, date_taken, is_image};
 
-use crate::catalog::{NewPhoto, Verdict};
+use crate::catalog::{FileVerdict, NewPhoto};
 use crate::photo_file::{ContentHash, PhotoFile};
 use crate::{Error, Library, Result, rows};
 
@@ -16,7 +16,7 @@ pub(super) struct Worker<'a> {
     library: &'a Library,
     extractor: &'a dyn Extractor,
     /// The contents met in this run. A copy waits for the first of its kind and shares its verdict.
-    met: Mutex<HashMap<ContentHash, Arc<OnceLock<Verdict>>>>,
+    met: Mutex<HashMap<ContentHash, Arc<OnceLock<FileVerdict>>>>,
 }
 
 impl<'a> Worker<'a> {
@@ -25,11 +25,11 @@ impl<'a> Worker<'a> {
     }
 
     /// Judges the file at `path`. A new photo goes to `store` before any verdict names it.
-    pub fn examine(&self, path: &Path, store: impl FnOnce(NewPhoto)) -> Result<Verdict> {
+    pub fn examine(&self, path: &Path, store: impl FnOnce(NewPhoto)) -> Result<FileVerdict> {
         let mut head = Vec::new();
         let start = File::open(path).and_then(|file| file.take(HEAD_LENGTH as u64).read_to_end(&mut head));
         if !is_image(&head, path) {
-            return Ok(Verdict::NotAnImage);
+            return Ok(FileVerdict::NotAnImage);
         }
         let file = match start.map_err(Error::io(path)).and_then(|_| PhotoFile::read(path)) {
             Ok(file) => file,
@@ -37,11 +37,12 @@ impl<'a> Worker<'a> {
         };
         let hash = file.hash();
         if self.library.catalog().photo_with_hash(&hash)?.is_some() {
-            return Ok(Verdict::Photo(hash));
+            return Ok(FileVerdict::Photo(hash));
         }
         let verdict =
             self.met.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_default().clone();
-        let extract = || self.extract(&file, hash).map(store).map_or_else(refusal, |()| Verdict::Photo(hash));
+        let extract =
+            || self.extract(&file, hash).map(store).map_or_else(refusal, |()| FileVerdict::Photo(hash));
         Ok(verdict.get_or_init(extract).clone())
     }
 
@@ -59,10 +60,10 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn refusal(error: Error) -> Verdict {
+fn refusal(error: Error) -> FileVerdict {
     match error {
-        Error::BadPhoto { cause, .. } => Verdict::Bad(cause.to_string()),
-        Error::Io { cause, .. } => Verdict::Unreadable(cause.to_string()),
-        other => Verdict::Unreadable(other.to_string()),
+        Error::BadPhoto { cause, .. } => FileVerdict::Bad(cause.to_string()),
+        Error::Io { cause, .. } => FileVerdict::Unreadable(cause.to_string()),
+        other => FileVerdict::Unreadable(other.to_string()),
     }
 }

@@ -38,8 +38,7 @@ impl Library {
         if let Ok(target) = path.canonicalize() {
             let is_source =
                 sources.iter().any(|source| source.canonicalize().is_ok_and(|source| source == target));
-            let absolute = std::path::absolute(path).map_err(Error::io(path))?;
-            if is_source || self.catalog().is_photo(&target)? || self.catalog().is_photo(&absolute)? {
+            if is_source || self.photo_at(path)?.is_some() {
                 return Err(Error::WouldOverwritePhoto(path.to_owned()));
             }
         }

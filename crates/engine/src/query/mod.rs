@@ -71,7 +71,56 @@ pub enum Filter {
     Before(Date),
 }
 
+impl Part {
+    /// Whether it is all of the photo.
+    pub fn is_whole(&self) -> bool {
+        *self == Self::Whole
+    }
+
+    /// Reads `PHOTO`, `PHOTO#3` or `PHOTO@box`, as a shell hands it over. A file of the very name
+    /// wins. The path may be in quotes, or follow `like:`.
+    pub fn split_from(text: &Path) -> Result<(PathBuf, Self), SyntaxError> {
+        let Some(typed) = text.to_str().filter(|_| !text.exists()) else {
+            return Ok((text.to_owned(), Self::Whole));
+        };
+        let typed = typed.strip_prefix("like:").unwrap_or(typed);
+        let (path, suffix) = reference::split_part(typed);
+        let path = path.strip_prefix('"').and_then(|path| path.strip_suffix('"')).unwrap_or(path);
+        let place = typed.chars().count() - suffix.chars().count();
+        let part = reference::part(suffix).map_err(|message| SyntaxError {
+            message: message.into(),
+            query: typed.into(),
+            place,
+        })?;
+        Ok((reference::expand_home(path), part))
+    }
+}
+
+impl serde::Serialize for Part {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl Query {
+    /// The same query for any working folder, as far as its filters go.
+    pub(crate) fn anchored(&self) -> Self {
+        match self {
+            Self::Filter(Filter::In(folder)) => {
+                // A plain name goes on passing every folder of that name.
+                let on_disk = folder
+                    .canonicalize()
+                    .ok()
+                    .filter(|full| !full.ends_with(folder) || folder.starts_with("."));
+                Self::Filter(Filter::In(on_disk.unwrap_or_else(|| folder.clone())))
+            }
+            Self::Term(_) | Self::Filter(_) => self.clone(),
+            Self::And(parts) => Self::And(parts.iter().map(Self::anchored).collect()),
+            Self::Or(parts) => Self::Or(parts.iter().map(Self::anchored).collect()),
+            Self::Not(inner) => Self::Not(Box::new(inner.anchored())),
+        }
+    }
+
     /// The photos that the query names.
     pub fn examples(&self) -> Box<dyn Iterator<Item = &Path> + '_> {
         match self {

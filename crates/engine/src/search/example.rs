@@ -8,8 +8,9 @@ use findspot_mining::vector::highest;
 use findspot_mining::ward;
 use findspot_vision::Palette;
 
-use super::{Score, logistic};
+use super::score::{Score, ranking, revalue};
 use crate::photo_file::key_of;
+use crate::rows::Row;
 use crate::space::{Point, Scope, Space};
 use crate::specimen::Specimen;
 
@@ -36,7 +37,7 @@ const WHOLE_IN_DETAIL: f32 = 0.3;
 
 /// The similarity from which a photo is a match, and how fast confidence changes around it.
 const MATCH_SIMILARITY: f32 = 0.48;
-const CONFIDENCE_SLOPE: f32 = 10.0;
+pub(super) const CONFIDENCE_SLOPE: f32 = 10.0;
 
 /// A piece of an example that is matched to one region.
 pub(crate) struct Piece {
@@ -65,15 +66,16 @@ pub(crate) struct Example {
 
 impl Example {
     pub fn new(space: &Space, specimen: &Specimen) -> Self {
-        let area: f32 = specimen.pieces.iter().map(|(_, area)| area).sum();
-        let pieces = specimen.pieces.iter().map(|(description, own_area)| Piece {
-            point: space.point_of(&description.vector, Scope::Region),
-            palette: description.palette,
-            weight: own_area / area,
-        });
-        let pieces: Vec<Piece> = pieces.collect();
+        let parts = specimen.parts(space);
+        let area: f32 = parts.regions().map(|row| row.area).sum();
+        let piece = |row: Row| Piece {
+            point: space.point(row, Scope::Region),
+            palette: row.palette,
+            weight: row.area / area,
+        };
+        let pieces: Vec<Piece> = parts.regions().map(piece).collect();
         let focus = space.mix(pieces.iter().map(|piece| (piece.weight, &piece.point)));
-        let (whole, wholeness) = (space.point_of(&specimen.whole.vector, Scope::Whole), specimen.wholeness);
+        let (whole, wholeness) = (space.point(parts.whole(), Scope::Whole), parts.whole().area);
         Self {
             whole: space.mix([(1.0 - wholeness, &focus), (wholeness, &whole)]),
             context: whole,
@@ -83,6 +85,12 @@ impl Example {
             area,
             source: key_of(&specimen.hash),
         }
+    }
+
+    /// The one point that stands for it among clusters: its most typical piece, in context.
+    pub fn central_point(&self, space: &Space) -> Point {
+        let central = highest(self.pieces.iter().map(|piece| space.similarity(&piece.point, &self.focus))).0;
+        space.in_context(&self.pieces[central].point, &self.context)
     }
 }
 
@@ -111,7 +119,7 @@ fn scores_for_kind(space: &Space, examples: &[&Example], photos: &[usize]) -> Ve
             let (region, best) =
                 highest(space.regions(photo).map(|row| reader.similarity(row, Scope::Region, focus)));
             let whole = reader.similarity(space.whole(photo), Scope::Whole, whole);
-            Score { value: best + whole_share * (whole - best), region }
+            Score::new(best + whole_share * (whole - best), region)
         })
     };
     let focus = space.mix(examples.iter().map(|example| (1.0, &example.focus)));
@@ -144,25 +152,21 @@ fn scores_for_kind(space: &Space, examples: &[&Example], photos: &[usize]) -> Ve
     if let Some(&bar) = standouts.get(LIFTED - 1).or(standouts.last()) {
         for &standout in standouts.iter().take(LIFTED) {
             let (score, detail) = (&mut scores[candidates[standout]], details[standout]);
-            *score = Score { value: score.value + LIFT * (detail.value - details[bar].value), ..detail };
+            *score = Score { value: score.value, lift: LIFT * (detail.value - details[bar].value), ..detail };
         }
     }
 
     // Not even a near copy comes before the example itself.
     for &at in candidates {
         if examples.iter().any(|example| example.source == space.photos[photos[at]].key) {
-            scores[at].value += LIFT;
+            scores[at].lift += LIFT;
         }
     }
+    candidates.iter().for_each(|&at| scores[at].value += scores[at].lift);
 
     // Moving and lifting improve the order but inflate the values, even when nothing is alike. So
     // each rank takes its confidence from the plain similarity at that rank.
-    let mut confidence = 1f32;
-    for (at, plain) in ranking(space, photos, &scores).into_iter().zip(by_direct) {
-        // No two are equal, or the order would be lost.
-        confidence = logistic(evidence(direct[plain].value)).min(confidence.next_down());
-        scores[at].value = confidence;
-    }
+    revalue(space, photos, &mut scores, by_direct.iter().map(|&at| evidence(direct[at].value)));
     scores
 }
 
@@ -180,7 +184,7 @@ fn in_detail(space: &Space, examples: &[&Example], photo: usize, kind: &Point, d
                     - (1.0 - example.wholeness) * typical
             });
             let (region, fit) = highest(fits);
-            Score { value: piece.weight * fit, region }
+            Score::new(piece.weight * fit, region)
         };
         let as_whole = WHOLE_IN_DETAIL * example.wholeness * space.similarity(&whole, &example.whole);
         let pieces: Vec<Score> = example.pieces.iter().map(best_region).collect();
@@ -190,14 +194,4 @@ fn in_detail(space: &Space, examples: &[&Example], photo: usize, kind: &Point, d
         }
     };
     Score::best(&examples.iter().map(fit).collect::<Vec<_>>())
-}
-
-/// The places in `scores`, best first.
-fn ranking(space: &Space, photos: &[usize], scores: &[Score]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..scores.len()).collect();
-    let key = |at: usize| space.photos[photos[at]].key;
-    order.sort_unstable_by(|&a, &b| {
-        scores[b].value.total_cmp(&scores[a].value).then_with(|| key(a).cmp(&key(b)))
-    });
-    order
 }

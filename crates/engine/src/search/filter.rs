@@ -12,7 +12,7 @@ use crate::catalog::FileRecord;
 use crate::words::fold;
 
 /// A [`Filter`], ready to be put to many files.
-pub(super) enum FileTest {
+pub(crate) enum FileTest {
     /// Below the folder on disk, if there is one, or below any run of folders with these names.
     In {
         folder: Option<PathBuf>,

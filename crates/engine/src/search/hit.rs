@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use findspot_vision::{Mask, Rect};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::paths;
+use crate::{Learner, Verdict, paths};
 
 /// Where a list of hits ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,24 +23,36 @@ impl Default for Limit {
 }
 
 /// The way to the hits.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Via {
     /// The best way for this library. At present that is always `Exact`.
     #[default]
     Auto,
     /// Every photo, by the calibrated scores of all terms.
     Exact,
+    /// The microclusters around each term, by the same scores.
+    Buckets,
     /// Each term stands for the photos with a region in its nearest cluster.
     RegionTree,
     /// The cluster of photos that is nearest to the query.
     ImageTree,
 }
 
-/// How to search.
-#[derive(Clone, Debug, Default)]
+/// How to search. A saved search keeps these, but for which hits to list.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SearchOptions {
     /// Where the hits end.
+    #[serde(skip)]
     pub limit: Limit,
+    /// Leaves out the photos that this search has judged.
+    #[serde(skip)]
+    pub only_unjudged: bool,
+    /// Keeps the judgements of other searches out of this one.
+    pub no_memory: bool,
+    /// What learns from judgements.
+    pub learner: Learner,
     /// Which photos are searched, and how they are ranked.
     pub via: Via,
 }
@@ -56,6 +68,8 @@ pub struct Results {
     pub searched: usize,
     /// Photos in the library.
     pub photos: usize,
+    /// Earlier searches whose judgements shaped this answer.
+    pub recalled: usize,
 }
 
 /// A photo that a search found.
@@ -68,6 +82,9 @@ pub struct Hit {
     pub score: f32,
     /// The region that met each positive term, in the query's order.
     pub regions: Vec<HitRegion>,
+    /// What this search was told of the photo.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judgement: Option<Verdict>,
     /// Other files with the same content.
     #[serde(serialize_with = "paths::serialize_all", skip_serializing_if = "Vec::is_empty")]
     pub copies: Vec<PathBuf>,

@@ -4,7 +4,7 @@ use super::filter::FileTest;
 use crate::{Query, Term};
 
 /// A query with its terms and filters replaced by their places in a [`Plan`].
-pub(super) enum Node {
+pub(crate) enum Node {
     Term(usize),
     Filter(usize),
     And(Vec<Node>),
@@ -13,17 +13,17 @@ pub(super) enum Node {
 }
 
 /// A query taken apart for evaluation.
-pub(super) struct Plan<'q> {
+pub(crate) struct Plan {
     pub root: Node,
     /// Each distinct term once.
-    pub terms: Vec<&'q Term>,
+    pub terms: Vec<Term>,
     /// The terms that stand somewhere under an even number of NOTs.
     pub positive: Vec<usize>,
     pub filters: Vec<FileTest>,
 }
 
-impl<'q> Plan<'q> {
-    pub fn new(query: &'q Query) -> Self {
+impl Plan {
+    pub fn new(query: &Query) -> Self {
         let mut plan = Self {
             root: Node::And(Vec::new()),
             terms: Vec::new(),
@@ -34,10 +34,10 @@ impl<'q> Plan<'q> {
         plan
     }
 
-    fn node(&mut self, query: &'q Query, positive: bool) -> Node {
+    fn node(&mut self, query: &Query, positive: bool) -> Node {
         match query {
             Query::Term(term) => {
-                let place = place_in(&mut self.terms, term);
+                let place = place_in(&mut self.terms, term.clone());
                 if positive {
                     place_in(&mut self.positive, place);
                 }
@@ -63,9 +63,9 @@ fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
 }
 
 /// What is known of one photo.
-pub(super) trait Evidence {
+pub(crate) trait Evidence {
     /// A confidence; exactly 0 or 1 only for what is certain. A term under one NOT is not `positive`.
-    fn term(&self, term: usize, positive: bool) -> f32;
+    fn term(&self, term: usize, positive: bool) -> f64;
     fn filter(&self, filter: usize) -> bool;
 }
 
@@ -73,7 +73,7 @@ impl Node {
     /// Joins confidences with `and` for AND, and its mirror image for OR.
     fn evaluate(&self, photo: &impl Evidence, positive: bool, and: fn(f64, f64) -> f64) -> f64 {
         match self {
-            Self::Term(term) => photo.term(*term, positive).into(),
+            Self::Term(term) => photo.term(*term, positive),
             Self::Filter(filter) => photo.filter(*filter).into(),
             Self::And(parts) => parts.iter().map(|part| part.evaluate(photo, positive, and)).fold(1.0, and),
             Self::Or(parts) => {
@@ -85,14 +85,14 @@ impl Node {
 
     /// The confidence of the weakest link. It reaches a half just when the terms that do make the
     /// query true, and is zero just when certainties make it false.
-    pub fn truth(&self, photo: &impl Evidence) -> f32 {
-        self.evaluate(photo, true, f64::min) as f32
+    pub fn truth(&self, photo: &impl Evidence) -> f64 {
+        self.evaluate(photo, true, f64::min)
     }
 
     /// The chance that the query is true if its terms are independent. Unlike [`truth`](Self::truth),
     /// it gains from every term, so it ranks better.
-    pub fn chance(&self, photo: &impl Evidence) -> f32 {
-        self.evaluate(photo, true, |a, b| a * b) as f32
+    pub fn chance(&self, photo: &impl Evidence) -> f64 {
+        self.evaluate(photo, true, |a, b| a * b)
     }
 
     /// The terms that help the query by being present. Among alternatives, those are the ones that
@@ -103,18 +103,38 @@ impl Node {
         terms
     }
 
+    /// Notes what it says of each term that the query is, or is not, `wanted` of `photo`. Where any
+    /// one part would explain that, the likeliest gets the credit.
+    pub fn explain(&self, photo: &impl Evidence, wanted: bool, terms: &mut [Option<bool>]) {
+        match (self, wanted) {
+            (Self::Term(term), _) => terms[*term] = Some(wanted),
+            (Self::Filter(_), _) => {}
+            (Self::Not(inner), _) => inner.explain(photo, !wanted, terms),
+            (Self::And(parts), true) | (Self::Or(parts), false) => {
+                parts.iter().for_each(|part| part.explain(photo, wanted, terms))
+            }
+            (Self::And(parts) | Self::Or(parts), _) => {
+                let doubt = |part: &Self| (part.truth(photo) - f64::from(wanted)).abs();
+                parts
+                    .iter()
+                    .min_by(|a, b| doubt(a).total_cmp(&doubt(b)))
+                    .inspect(|part| part.explain(photo, wanted, terms));
+            }
+        }
+    }
+
     fn collect_terms(&self, photo: &impl Evidence, positive: bool, terms: &mut Vec<usize>) {
         match self {
             Self::Term(term) if positive && !terms.contains(term) => terms.push(*term),
             Self::Term(_) | Self::Filter(_) => {}
             Self::Not(inner) => inner.collect_terms(photo, !positive, terms),
             Self::And(parts) | Self::Or(parts) => {
-                let met = |node: &Self| match node.evaluate(photo, positive, f64::min) as f32 {
+                let met = |node: &Self| match node.evaluate(photo, positive, f64::min) {
                     truth if positive => truth,
                     truth => 1.0 - truth,
                 };
                 // Where all parts are needed, none falls below the node itself.
-                let bar = met(self).min(super::MATCH) - f32::EPSILON;
+                let bar = met(self).min(super::MATCH) - f64::EPSILON;
                 parts
                     .iter()
                     .filter(|part| met(part) >= bar)

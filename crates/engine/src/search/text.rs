@@ -6,9 +6,9 @@
 use findspot_mining::vector::highest;
 use findspot_vision::{Cores, Vocabulary};
 
-use super::{Score, logistic};
-use crate::rows::Row;
-use crate::space::{Reader, Space};
+use super::Score;
+use crate::rows::{Parts, Row};
+use crate::space::Space;
 use crate::{Library, Result};
 
 /// A text is a match from these odds against all the everyday words together. They are below even
@@ -24,34 +24,34 @@ const COMMON_SHARE: f32 = 0.002;
 const MAX_PRIOR: f32 = 3.3;
 
 /// The vectors of a text, and of its kinds if it is a broad word.
-pub(crate) struct Text(Vec<Vec<f32>>);
+pub(crate) struct Text(pub Vec<Vec<f32>>);
 
 impl Text {
-    pub(super) fn new(library: &Library, words: &str) -> Result<Self> {
+    pub fn new(library: &Library, words: &str) -> Result<Self> {
         let own = library.extractor()?.describe_text(words, Cores::All)?;
         let kinds = library.features().vocabulary().map(|vocabulary| vocabulary.kinds_of(words));
         Ok(Self([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
     }
 
-    pub(super) fn log_odds(&self, reader: &mut Reader, row: Row) -> f32 {
-        reader
-            .plain_dots(row, &self.0)
-            .map(|dot| (Vocabulary::SHARPNESS * (dot - row.text_floor)).exp())
+    pub fn log_odds(&self, row: Row) -> f32 {
+        self.0
+            .iter()
+            .map(|vector| (Vocabulary::SHARPNESS * (row.dot(vector) - row.text_floor)).exp())
             .sum::<f32>()
             .ln()
     }
 
     /// The logarithm of the photo's odds as a multiple of those of a bare match.
-    pub(super) fn evidence(&self, space: &Space, reader: &mut Reader, photo: usize) -> Score {
-        let (region, best) = highest(space.regions(photo).map(|row| self.log_odds(reader, row)));
-        Score { value: (best + self.log_odds(reader, space.whole(photo))) / 2.0 - MATCH_ODDS.ln(), region }
+    pub fn evidence(&self, photo: Parts) -> Score {
+        let (region, best) = highest(photo.regions().map(|row| self.log_odds(row)));
+        Score::new((best + self.log_odds(photo.whole())) / 2.0 - MATCH_ODDS.ln(), region)
     }
 
-    pub(super) fn scores(&self, space: &Space, photos: &[usize]) -> Vec<Score> {
-        let evidence = space.scan(photos, |reader, photo| self.evidence(space, reader, photo));
+    pub fn scores(&self, space: &Space, photos: &[usize]) -> Vec<Score> {
+        let evidence = space.scan(photos, |_, photo| self.evidence(space.parts(photo)));
         let probable = evidence.iter().filter(|score| score.value >= PROBABLE).count() as f32;
-        let share = (probable - CHANCE_PHOTOS) / photos.len() as f32 - CHANCE_SHARE;
+        let share = (probable - CHANCE_PHOTOS) / space.photos.len() as f32 - CHANCE_SHARE;
         let prior = (1.0 + share / COMMON_SHARE).clamp(1.0, MAX_PRIOR).ln();
-        evidence.into_iter().map(|score| Score { value: logistic(score.value + prior), ..score }).collect()
+        evidence.into_iter().map(|score| Score { value: score.value + prior, ..score }).collect()
     }
 }

@@ -1,11 +1,14 @@
 //! Searching through the region tree or the photo tree, as Ly and Duong do.
 
+use std::sync::Arc;
+
 use findspot_mining::vector::highest;
 
 use super::example::{self, Example};
 use super::logic::{Evidence, Plan};
-use super::{Entry, Meaning, Ranking, Score, logistic};
-use crate::space::{Point, Reader, Scope, Space};
+use super::scan::Entry;
+use super::{Meaning, Score};
+use crate::space::{Point, Scope, Space};
 use crate::trees::Trees;
 use crate::{Result, Searcher, Term, TreeKind};
 
@@ -16,8 +19,7 @@ const PHOTO_CLUSTER_PHOTOS: (usize, f32) = (100, 0.03);
 
 /// Where a photo stands under set operations.
 struct Membership<'a> {
-    entry: Entry<'a>,
-    plan: &'a Plan<'a>,
+    entry: &'a Entry,
     trees: &'a Trees,
     /// For each term, the nodes of the region tree that it stands for.
     clusters: &'a [Vec<bool>],
@@ -26,7 +28,7 @@ struct Membership<'a> {
 }
 
 impl Evidence for Membership<'_> {
-    fn term(&self, term: usize, positive: bool) -> f32 {
+    fn term(&self, term: usize, positive: bool) -> f64 {
         let leaves = self.trees.leaves(TreeKind::Regions, self.entry.photo);
         // A photo that is not placed yet gets the benefit of the doubt.
         if leaves.is_empty() || (positive && self.positives_hold) {
@@ -36,23 +38,24 @@ impl Evidence for Membership<'_> {
     }
 
     fn filter(&self, filter: usize) -> bool {
-        self.entry.passes(self.plan, filter)
+        self.entry.passes(filter)
     }
 }
 
 impl Searcher<'_> {
-    pub(super) fn rank_through<'a>(
+    /// Marks the entries that `tree` leads to, and returns each term's weight in their ranking.
+    pub(super) fn descend(
         &self,
         tree: TreeKind,
         plan: &Plan,
-        meanings: &[&Meaning],
-        entries: &[Entry<'a>],
-    ) -> Result<Ranking<'a>> {
+        meanings: &[Arc<Meaning>],
+        entries: &mut [Entry],
+    ) -> Result<Vec<f32>> {
         let (space, trees) = (&self.space, self.trees()?);
         let leaves: Vec<Vec<(usize, f32)>> =
             meanings.iter().map(|meaning| nearest_leaves(space, trees, meaning)).collect();
         let sizes = trees.sizes(TreeKind::Regions);
-        let cluster_of = |(term, leaves): (&&Term, &Vec<(usize, f32)>)| {
+        let cluster_of = |(term, leaves): (&Term, &Vec<(usize, f32)>)| {
             let named =
                 if let Term::Cluster(cluster) = term { trees.regions.frame.node_of(*cluster) } else { None };
             let widened = |&(leaf, _): &(usize, f32)| {
@@ -64,53 +67,38 @@ impl Searcher<'_> {
             )
         };
         let clusters: &[Vec<bool>] = &plan.terms.iter().zip(&leaves).map(cluster_of).collect::<Vec<_>>();
-        let membership =
-            |entry| Membership { entry, plan, trees, clusters, positives_hold: tree == TreeKind::Photos };
-        let mut found: Vec<Entry> =
-            entries.iter().copied().filter(|&entry| plan.root.truth(&membership(entry)) > 0.0).collect();
+        let positives_hold = tree == TreeKind::Photos;
+        for entry in &mut *entries {
+            entry.is_searched = plan.root.truth(&Membership { entry, trees, clusters, positives_hold }) > 0.0;
+        }
 
         if tree == TreeKind::Photos && !plan.positive.is_empty() {
             let profile = trees
                 .photos
                 .basis
                 .profile(plan.positive.iter().flat_map(|&term| leaves[term].iter().copied()));
-            let is_photo = matches!(plan.positive[..], [term] if meanings[term].is_whole_photo());
+            let is_photo = matches!(plan.positive[..], [term] if meanings[term].wholeness() > 0.5);
             let leaf = if is_photo {
                 trees.photos.nearest_leaf(&profile)
             } else {
                 trees.photos.leaf_that_holds(&profile)
             };
-            let within = |node| {
-                let below = trees.below(tree, &[node]);
-                let inside = |entry: &Entry| {
-                    trees.leaves(tree, entry.photo).iter().all(|&leaf| below[usize::from(leaf)])
-                };
-                found.iter().copied().filter(inside).collect::<Vec<_>>()
+            let is_in = |below: &[bool], entry: &Entry| {
+                entry.is_searched
+                    && trees.leaves(tree, entry.photo).iter().all(|&leaf| below[usize::from(leaf)])
             };
             // If NOT and filters empty the nearest cluster, the next larger one serves.
-            found = ample(trees, tree, &trees.sizes(tree), leaf)
-                .map(within)
-                .find(|found| !found.is_empty())
-                .unwrap_or_default();
+            let sizes = trees.sizes(tree);
+            let mut nested = ample(trees, tree, &sizes, leaf).map(|node| trees.below(tree, &[node]));
+            if let Some(below) = nested.find(|below| entries.iter().any(|entry| is_in(below, entry))) {
+                entries.iter_mut().for_each(|entry| entry.is_searched = is_in(&below, entry));
+            }
         }
-
-        let mut photos: Vec<usize> = found.iter().map(|entry| entry.photo).collect();
-        photos.sort_unstable();
-        photos.dedup();
-        let mut scores = vec![vec![Score::default(); space.photos.len()]; meanings.len()];
-        for &term in &plan.positive {
-            let evidence =
-                space.scan(&photos, |reader, photo| closeness(space, reader, meanings[term], photo));
-            photos.iter().zip(evidence).for_each(|(&photo, score)| scores[term][photo] = score);
-        }
-        let areas: Vec<f32> = leaves.iter().map(|leaves| leaves.iter().map(|(_, area)| area).sum()).collect();
-        let total = plan.positive.iter().map(|&term| areas[term]).sum::<f32>().max(f32::MIN_POSITIVE);
-        let score = |photo: usize| {
-            logistic(plan.positive.iter().map(|&term| areas[term] / total * scores[term][photo].value).sum())
-        };
-        let ranked = found.into_iter().map(|entry| (score(entry.photo), entry)).collect();
-        scores.iter_mut().flatten().for_each(|score| score.value = logistic(score.value));
-        Ok(Ranking { ranked, scores, searched: photos.len(), all_match: true })
+        let area = |term: usize| leaves[term].iter().map(|(_, area)| area).sum::<f32>();
+        let total: f32 = plan.positive.iter().map(|&term| area(term)).sum();
+        Ok((0..leaves.len())
+            .map(|term| if plan.positive.contains(&term) { area(term) / total } else { 0.0 })
+            .collect())
     }
 }
 
@@ -133,9 +121,9 @@ fn nearest_leaves(space: &Space, trees: &Trees, meaning: &Meaning) -> Vec<(usize
     const TEXT_AREA: f32 = 0.15;
     match meaning {
         Meaning::Text(text) => {
-            vec![(trees.regions.fittest_leaf(|row| text.log_odds(&mut space.reader(), row)), TEXT_AREA)]
+            vec![(trees.regions.fittest_leaf(|row| text.log_odds(row)), TEXT_AREA)]
         }
-        Meaning::Examples(examples) => {
+        Meaning::Examples { examples, .. } => {
             let pieces = examples.iter().flat_map(|example| {
                 example.pieces.iter().map(|piece| {
                     (space.in_context(&piece.point, &example.context), piece.weight * example.area)
@@ -151,10 +139,10 @@ fn nearest_leaves(space: &Space, trees: &Trees, meaning: &Meaning) -> Vec<(usize
 }
 
 /// The distance from a term's regions to a photo's, on the scale of log odds so that text can join in.
-fn closeness(space: &Space, reader: &mut Reader, meaning: &Meaning, photo: usize) -> Score {
+pub(super) fn closeness(space: &Space, meaning: &Meaning, photo: usize) -> Score {
     let examples = match meaning {
-        Meaning::Text(text) => return text.evidence(space, reader, photo),
-        Meaning::Examples(examples) => examples,
+        Meaning::Text(text) => return text.evidence(space.parts(photo)),
+        Meaning::Examples { examples, .. } => examples,
     };
     let regions: Vec<(Point, f32)> =
         space.regions(photo).map(|row| (space.point(row, Scope::Region), row.area)).collect();
@@ -165,10 +153,7 @@ fn closeness(space: &Space, reader: &mut Reader, meaning: &Meaning, photo: usize
         let back_from =
             |point| highest(example.pieces.iter().map(|piece| space.similarity(point, &piece.point))).1;
         let backward: f32 = regions.iter().map(|(point, area)| area * back_from(point)).sum();
-        Score {
-            value: forward + example.wholeness * (backward - forward) / 2.0,
-            region: nearest(&example.focus).0,
-        }
+        Score::new(forward + example.wholeness * (backward - forward) / 2.0, nearest(&example.focus).0)
     };
     let each: Vec<Score> = examples.iter().map(similarity).collect();
     let mean = each.iter().map(|score| score.value).sum::<f32>() / each.len() as f32;

@@ -1,16 +1,11 @@
 //! The region tree and the photo tree of Ly and Duong. `docs/trees.md` has the method.
 
-mod browse;
 mod grow;
 mod photo_tree;
 mod region_tree;
 
-use std::time::Instant;
-
 use findspot_mining::Hierarchy;
-use serde::Serialize;
 
-pub use self::browse::Cluster;
 pub(crate) use self::photo_tree::PhotoTree;
 pub(crate) use self::region_tree::RegionTree;
 use crate::catalog::{Catalog, Placement, StoredNode};
@@ -25,26 +20,12 @@ const BEAM: usize = 4;
 const REBUILD_FACTOR: f32 = 1.5;
 
 /// One of the two trees.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum TreeKind {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TreeKind {
     /// Regions that look alike.
     Regions = 0,
     /// Photos whose regions look alike.
     Photos = 1,
-}
-
-/// What [`Library::learn`] built.
-#[derive(Debug, Serialize)]
-pub struct TreeReport {
-    /// Photos in the trees.
-    pub photos: usize,
-    /// Nodes of the region tree.
-    pub region_clusters: usize,
-    /// Nodes of the photo tree.
-    pub photo_clusters: usize,
-    /// How long it took.
-    pub seconds: f32,
 }
 
 /// What both trees have.
@@ -144,21 +125,6 @@ impl RegionTree {
     }
 }
 
-impl Library {
-    /// Rebuilds both trees now.
-    pub fn learn(&self) -> Result<TreeReport> {
-        let (started, searcher) = (Instant::now(), self.searcher()?);
-        let lock = RowWriter::lock(self.folder(), self.features().dimensions())?;
-        let trees = searcher.rebuild_trees(&lock)?;
-        Ok(TreeReport {
-            photos: trees.placements.len(),
-            region_clusters: trees.regions.frame.nodes.len() - 1,
-            photo_clusters: trees.photos.frame.nodes.len() - 1,
-            seconds: started.elapsed().as_secs_f32(),
-        })
-    }
-}
-
 impl Searcher<'_> {
     /// The trees, brought up to date first unless another process is about to do that.
     pub(crate) fn trees(&self) -> Result<&Trees> {
@@ -183,11 +149,11 @@ impl Searcher<'_> {
         let is_fresh = (REBUILD_FACTOR.recip()..REBUILD_FACTOR).contains(&growth);
         match Trees::load(self.library, &self.space)? {
             Some(trees) if is_fresh => self.store_placements(&trees, |_| Ok(())),
-            _ => self.rebuild_trees(lock).map(drop),
+            _ => self.rebuild_trees(lock),
         }
     }
 
-    fn rebuild_trees(&self, _lock: &RowWriter) -> Result<Trees> {
+    pub(crate) fn rebuild_trees(&self, _lock: &RowWriter) -> Result<()> {
         let (regions, region_exemplars) = RegionTree::grow(&self.space);
         let (photos, photo_exemplars) = PhotoTree::grow(&self.space, &regions);
         let trees = Trees { regions, photos, placements: vec![None; self.space.photos.len()] };
@@ -195,8 +161,7 @@ impl Searcher<'_> {
             catalog.replace_tree(TreeKind::Regions, &trees.regions.frame.nodes, &region_exemplars)?;
             catalog.replace_tree(TreeKind::Photos, &trees.photos.frame.nodes, &photo_exemplars)?;
             catalog.begin_placements(self.space.photos.len())
-        })?;
-        Ok(trees)
+        })
     }
 
     /// Places the photos that are not in `trees`, and stores that in one transaction with `first`.

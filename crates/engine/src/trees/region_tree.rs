@@ -1,7 +1,6 @@
 //! The tree of all regions.
 
 use findspot_mining::Stage;
-use findspot_mining::vector::mean;
 use findspot_vision::Description;
 
 use super::grow::{Sample, plan};
@@ -48,13 +47,8 @@ impl RegionTree {
         });
         let centre = |members: &[usize]| {
             let point = space.mix(members.iter().map(|&member| (1.0, &sample.points[member])));
-            let vector = mean(members.iter().map(|&member| rows[member].description().vector));
-            let text_floor =
-                members.iter().map(|&member| rows[member].text_floor).sum::<f32>() / members.len() as f32;
-            vec![
-                Description { vector: point, ..Description::default() },
-                Description { vector, text_floor, ..Description::default() },
-            ]
+            let plain = Row::mean(&members.iter().map(|&member| rows[member]).collect::<Vec<_>>());
+            vec![Description { vector: point, ..Description::default() }, plain]
         };
         let (frame, exemplars) =
             sample.grow(&stages.collect::<Vec<_>>(), leaves, &|a, b| space.dissimilarity(a, b), centre);

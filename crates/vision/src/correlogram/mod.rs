@@ -36,9 +36,7 @@ impl Extractor for Correlogram {
         let (whole, descriptions) = describe::describe(&blocks, &masks);
 
         let describe_box = |rect: &Rect| {
-            let shares = rect.shares(columns, rows);
-            let most = shares.iter().fold(0f32, |most, &share| most.max(share));
-            let mask = Mask::from_fn(columns as u8, rows as u8, |cell| shares[cell] >= most / 2.0);
+            let mask = Mask::of_box(columns as u8, rows as u8, *rect);
             describe::describe(&blocks, &[mask]).1.remove(0)
         };
         let regions =

@@ -1,0 +1,203 @@
+//! Saved searches, and the log of their judgements.
+
+use findspot_vision::Rect;
+
+use super::{Catalog, Json, PhotoId, examples, from_words, to_words};
+use crate::feedback::Subject;
+use crate::photo_file::ContentHash;
+use crate::specimen::Specimen;
+use crate::words::fold;
+use crate::{Result, SearchOptions, SearchSummary, Verdict};
+
+/// A saved search's number in one library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SearchId(i64);
+
+pub(crate) struct StoredSearch {
+    pub id: SearchId,
+    pub query: String,
+    pub options: SearchOptions,
+}
+
+/// A term of a saved search. See `schema.sql`.
+pub(crate) struct StoredTerm {
+    pub search: SearchId,
+    pub place: usize,
+    pub term: String,
+    pub is_positive: bool,
+    pub subject: Subject,
+    /// Empty while it has no yes.
+    pub centres: Vec<u8>,
+    /// Whether its search has become a keyword.
+    pub is_named: bool,
+}
+
+/// An entry of the log.
+pub(crate) struct Logged {
+    pub hash: ContentHash,
+    /// Set if the library has the photo.
+    pub photo: Option<PhotoId>,
+    /// `None` withdraws an earlier entry.
+    pub verdict: Option<Verdict>,
+    /// For a part of a photo, or a photo from outside.
+    pub specimen: Option<Specimen>,
+    /// What the verdict says of each term.
+    pub bearing: Vec<Option<Verdict>>,
+}
+
+/// The number of entries in the log, and the id of the last. Any change to the log changes one.
+pub(crate) type LogState = (u32, u32);
+
+const BEARINGS: [(char, Option<Verdict>); 3] =
+    [('y', Some(Verdict::Yes)), ('n', Some(Verdict::No)), ('-', None)];
+
+impl Catalog {
+    /// The newest first.
+    pub fn searches(&self) -> Result<Vec<SearchSummary>> {
+        let sql =
+            "SELECT name, query, coalesce(sum(verdict > 0), 0), coalesce(sum(verdict < 0), 0) FROM searches
+            LEFT JOIN (SELECT search, verdict, max(id) FROM judgements GROUP BY search, hash) ON search = id
+            GROUP BY id ORDER BY id DESC";
+        self.all(sql, [], |row| {
+            let (name, query, yes, no): (_, _, u32, u32) = row.try_into()?;
+            Ok(SearchSummary { name, query, yes: yes as usize, no: no as usize })
+        })
+    }
+
+    pub fn search_named(&self, name: &str) -> Result<Option<StoredSearch>> {
+        let read = |row: &rusqlite::Row| {
+            let (id, query, Json(options)) = row.try_into()?;
+            Ok(StoredSearch { id: SearchId(id), query, options })
+        };
+        Ok(self.all("SELECT id, query, options FROM searches WHERE folded = ?", [fold(name)], read)?.pop())
+    }
+
+    pub fn add_search(&self, name: &str, query: &str, options: &SearchOptions) -> Result<SearchId> {
+        let sql = "INSERT INTO searches (name, folded, query, options) VALUES (?, ?, ?, ?) RETURNING id";
+        self.one(sql, (name, fold(name), query, Json(options))).map(SearchId)
+    }
+
+    pub fn rename_search(&self, search: SearchId, name: &str) -> Result<()> {
+        self.run("UPDATE searches SET name = ?, folded = ? WHERE id = ?", (name, fold(name), search.0))
+            .map(drop)
+    }
+
+    pub fn remove_search(&self, search: SearchId) -> Result<()> {
+        self.run("DELETE FROM searches WHERE id = ?", [search.0])?;
+        self.remove_unused_examples()
+    }
+
+    pub fn mark_named(&self, search: SearchId) -> Result<()> {
+        self.run("UPDATE searches SET is_named = 1 WHERE id = ?", [search.0]).map(drop)
+    }
+
+    /// A term has `vectors` if it is text, and `examples` otherwise.
+    pub fn add_term(
+        &self,
+        term: &StoredTerm,
+        vectors: &[f32],
+        examples: &[(Specimen, Verdict)],
+    ) -> Result<()> {
+        let (search, place, bounds) =
+            (term.search.0, term.place as u32, term.subject.bounds.map(|rect| Json(rect.edges())));
+        let vectors = (!vectors.is_empty()).then(|| to_words(vectors));
+        let values = (search, place, &term.term, term.is_positive, &term.subject.name, bounds, vectors);
+        self.run("INSERT INTO search_terms VALUES (?, ?, ?, ?, ?, ?, NULL, ?)", values)?;
+        examples.iter().try_for_each(|(specimen, verdict)| {
+            let values = (search, place, self.add_example(specimen)?, verdict);
+            self.run("REPLACE INTO search_examples VALUES (?, ?, ?, ?)", values).map(drop)
+        })
+    }
+
+    /// Empty unless the term is text.
+    pub fn term_vectors(&self, search: SearchId, place: usize) -> Result<Vec<f32>> {
+        let sql = "SELECT coalesce(vectors, x'') FROM search_terms WHERE search = ? AND place = ?";
+        Ok(from_words(&self.one::<Vec<u8>>(sql, (search.0, place as u32))?))
+    }
+
+    pub fn term_examples(&self, search: SearchId, place: usize) -> Result<Vec<(Specimen, Verdict)>> {
+        let sql =
+            "SELECT hash, geometry, specimen, verdict FROM search_examples JOIN examples ON example = id
+            WHERE search = ? AND place = ? ORDER BY hash, geometry";
+        self.all(sql, (search.0, place as u32), |row| Ok((examples::specimen(row)?, row.get(3)?)))
+    }
+
+    pub fn set_centres(&self, search: SearchId, place: usize, centres: &[u8]) -> Result<()> {
+        let sql = "UPDATE search_terms SET centres = ? WHERE search = ? AND place = ?";
+        self.run(sql, (centres, search.0, place as u32)).map(drop)
+    }
+
+    /// The terms of all searches that have judgements, the oldest first.
+    pub fn judged_terms(&self) -> Result<Vec<StoredTerm>> {
+        let sql = "SELECT search, place, term, is_positive, subject, box, coalesce(centres, x''), is_named
+            FROM search_terms JOIN searches ON id = search
+            WHERE EXISTS (SELECT 1 FROM judgements WHERE judgements.search = searches.id) ORDER BY search, place";
+        self.all(sql, [], |row| {
+            let (search, place, term, is_positive, name, edges, centres, is_named): (
+                _,
+                u8,
+                _,
+                _,
+                _,
+                Option<_>,
+                _,
+                _,
+            ) = row.try_into()?;
+            let subject = Subject { name, bounds: edges.and_then(|Json(edges)| Rect::new(edges)) };
+            Ok(StoredTerm {
+                search: SearchId(search),
+                place: place.into(),
+                term,
+                is_positive,
+                subject,
+                centres,
+                is_named,
+            })
+        })
+    }
+
+    /// The judgements of a search that stand, the oldest first.
+    pub fn judgements(&self, search: SearchId) -> Result<Vec<Logged>> {
+        let sql = "SELECT last.hash, geometry, specimen, photos.id, verdict, bearing
+            FROM (SELECT hash, verdict, example, bearing, max(id) AS entry FROM judgements WHERE search = ? GROUP BY hash) AS last
+            LEFT JOIN examples ON examples.id = example LEFT JOIN photos ON photos.hash = last.hash
+            WHERE verdict != 0 ORDER BY entry";
+        self.all(sql, [search.0], |row| {
+            let meant =
+                |letter| BEARINGS.iter().find(|bearing| bearing.0 == letter).and_then(|bearing| bearing.1);
+            Ok(Logged {
+                hash: row.get(0)?,
+                photo: row.get::<_, Option<i64>>(3)?.map(PhotoId),
+                verdict: row.get(4)?,
+                specimen: row.get_ref(2)?.as_blob_or_null()?.map(|_| examples::specimen(row)).transpose()?,
+                bearing: row.get_ref(5)?.as_str()?.chars().map(meant).collect(),
+            })
+        })
+    }
+
+    /// Adds one round to the log.
+    pub fn log(&self, search: SearchId, entries: &[Logged]) -> Result<()> {
+        let round: i64 =
+            self.one("SELECT coalesce(max(round), 0) + 1 FROM judgements WHERE search = ?", [search.0])?;
+        entries.iter().try_for_each(|entry| {
+            let example = entry.specimen.as_ref().map(|specimen| self.add_example(specimen)).transpose()?;
+            let letters = entry.bearing.iter().flat_map(|meant| BEARINGS.iter().find(|bearing| bearing.1 == *meant));
+            let bearing: String = letters.map(|bearing| bearing.0).collect();
+            let sql = "INSERT INTO judgements (search, round, hash, verdict, example, bearing) VALUES (?, ?, ?, ?, ?, ?)";
+            self.run(sql, (search.0, round, entry.hash, entry.verdict.map_or(0, Verdict::vote), example, bearing)).map(drop)
+        })
+    }
+
+    /// Removes a search's last round, and returns how many entries that had.
+    pub fn undo(&self, search: SearchId) -> Result<usize> {
+        let sql = "DELETE FROM judgements WHERE search = ?1 AND round = (SELECT max(round) FROM judgements WHERE search = ?1)";
+        let undone = self.run(sql, [search.0])?;
+        self.remove_unused_examples().map(|()| undone)
+    }
+
+    pub fn log_state(&self) -> Result<LogState> {
+        Ok(self
+            .0
+            .query_row("SELECT count(*), coalesce(max(id), 0) FROM judgements", [], |row| row.try_into())?)
+    }
+}

@@ -1,0 +1,272 @@
+//! A search that takes judgements.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::lesson::{Lesson, bags_from};
+use super::memory::Recollection;
+use super::{Judgement, Subject, Verdict};
+use crate::catalog::{Catalog, Logged, SearchId, StoredTerm};
+use crate::photo_file::PhotoFile;
+use crate::search::{Meaning, Ranking, Scan, Text};
+use crate::specimen::Specimen;
+use crate::words::{checked_name, tidy};
+use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searcher, Term};
+
+/// A saved search, ready for rounds of feedback.
+pub struct SavedSearch<'a> {
+    /// How [`results`](Self::results) ranks and lists. A change here is not saved, and one of `via` has no effect.
+    pub options: SearchOptions,
+    searcher: &'a Searcher<'a>,
+    id: SearchId,
+    query: Query,
+    scan: Scan,
+    recalled: OnceLock<Vec<Recollection>>,
+}
+
+impl Searcher<'_> {
+    /// Starts a search that can be judged. If the name was that of a search with judgements, that
+    /// one is kept under another, which is returned too.
+    pub fn save(
+        &self,
+        name: &str,
+        query: &Query,
+        options: &SearchOptions,
+    ) -> Result<(SavedSearch<'_>, Option<String>)> {
+        self.save_with(name, query, options, &mut |term| self.meaning(term).map(Arc::new))
+    }
+
+    pub(crate) fn save_with(
+        &self,
+        name: &str,
+        query: &Query,
+        options: &SearchOptions,
+        meaning: &mut dyn FnMut(&Term) -> Result<Arc<Meaning>>,
+    ) -> Result<(SavedSearch<'_>, Option<String>)> {
+        let (name, text) = (checked_name(name, "search's name")?, query.anchored().to_string());
+        // What cannot be read back must not be saved.
+        let scan = self.scan(&Query::parse(&text)?, options.via, meaning)?;
+        let specimens =
+            scan.meanings.iter().flat_map(|meaning| meaning.specimens()).map(|(specimen, _)| specimen);
+        let copies = self.copies_of_outsiders(specimens, &query.examples().collect::<Vec<_>>())?;
+        let catalog = self.library.catalog();
+        let (id, displaced) = catalog.write(|| {
+            let displaced = free_name(&catalog, &name)?;
+            let search = catalog.add_search(&name, &text, options)?;
+            catalog.add_copies(&copies)?;
+            for (place, (term, meaning)) in scan.plan.terms.iter().zip(&scan.meanings).enumerate() {
+                let (subject, is_positive) =
+                    (Subject::of(term, meaning), scan.plan.positive.contains(&place));
+                let stored = StoredTerm {
+                    search,
+                    place,
+                    term: term.to_string(),
+                    is_positive,
+                    subject,
+                    centres: Vec::new(),
+                    is_named: false,
+                };
+                let vectors = if let Meaning::Text(text) = &**meaning { text.0.concat() } else { Vec::new() };
+                catalog.add_term(&stored, &vectors, meaning.specimens())?;
+            }
+            Ok((search, displaced))
+        })?;
+        Ok((
+            SavedSearch {
+                options: *options,
+                searcher: self,
+                id,
+                query: query.clone(),
+                scan,
+                recalled: OnceLock::new(),
+            },
+            displaced,
+        ))
+    }
+
+    /// Takes up a saved search. Its terms mean what they did when it was saved.
+    pub fn saved(&self, name: &str) -> Result<SavedSearch<'_>> {
+        let stored = self
+            .library
+            .catalog()
+            .search_named(&tidy(name))?
+            .ok_or_else(|| Error::NoSuchSearch(name.into()))?;
+        let (query, mut places) = (Query::parse(&stored.query)?, 0..);
+        let meaning =
+            &mut |_: &Term| self.stored_meaning(stored.id, places.next().unwrap_or_default()).map(Arc::new);
+        let scan = self.scan(&query, stored.options.via, meaning)?;
+        Ok(SavedSearch {
+            options: stored.options,
+            searcher: self,
+            id: stored.id,
+            query,
+            scan,
+            recalled: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn stored_meaning(&self, search: SearchId, place: usize) -> Result<Meaning> {
+        let vectors = self.library.catalog().term_vectors(search, place)?;
+        if vectors.is_empty() {
+            return Ok(Meaning::of_examples(
+                &self.space,
+                self.library.catalog().term_examples(search, place)?,
+            ));
+        }
+        Ok(Meaning::Text(Text(vectors.chunks(self.space.dimensions()).map(<[f32]>::to_vec).collect())))
+    }
+
+    fn copies_of_outsiders<'s>(
+        &self,
+        specimens: impl Iterator<Item = &'s Specimen>,
+        files: &[&Path],
+    ) -> Result<Vec<([u8; 32], Vec<u8>)>> {
+        let mut outsiders = Vec::new();
+        for specimen in specimens {
+            outsiders.extend(
+                self.library.catalog().photo_with_hash(&specimen.hash)?.is_none().then_some(specimen.hash),
+            );
+        }
+        self.library.missing_copies(outsiders, files)
+    }
+}
+
+/// Returns the new name of the search that had this one, unless that had no judgements to keep.
+fn free_name(catalog: &Catalog, name: &str) -> Result<Option<String>> {
+    let Some(old) = catalog.search_named(name)? else { return Ok(None) };
+    if catalog.judgements(old.id)?.is_empty() {
+        return catalog.remove_search(old.id).map(|()| None);
+    }
+    let mut number = 1;
+    while catalog.search_named(&format!("{name}~{number}"))?.is_some() {
+        number += 1;
+    }
+    let kept = format!("{name}~{number}");
+    catalog.rename_search(old.id, &kept).map(|()| Some(kept))
+}
+
+impl SavedSearch<'_> {
+    /// What it looks for.
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    /// Logs one round of judgements: all of them, or on an error none. They are on disk when this returns.
+    pub fn judge(&self, judgements: &[Judgement]) -> Result<()> {
+        let entries: Vec<Logged> =
+            judgements.iter().map(|judgement| self.entry(judgement)).collect::<Result<_>>()?;
+        let mut verdicts = HashMap::new();
+        for (entry, judgement) in entries.iter().zip(judgements) {
+            if verdicts.insert(entry.hash, entry.verdict).is_some_and(|other| other != entry.verdict) {
+                return Err(Error::Refused(format!(
+                    "{} is judged both ways, perhaps through a copy",
+                    judgement.photo.display()
+                )));
+            }
+        }
+        let files: Vec<&Path> = judgements.iter().map(|judgement| &*judgement.photo).collect();
+        let copies =
+            self.searcher.copies_of_outsiders(entries.iter().flat_map(|entry| &entry.specimen), &files)?;
+        self.change_log(|catalog| catalog.add_copies(&copies).and_then(|()| catalog.log(self.id, &entries)))
+    }
+
+    /// Takes back the last round, and returns how many judgements that had.
+    pub fn undo(&self) -> Result<usize> {
+        self.change_log(|catalog| catalog.undo(self.id))
+    }
+
+    /// The hits under all judgements so far.
+    pub fn results(&self) -> Result<Results> {
+        let log = self.searcher.library.catalog().judgements(self.id)?;
+        self.searcher.results(&self.scan, &self.ranking(&log)?, &self.options)
+    }
+
+    /// Adds what the search has been taught to a keyword, new or not.
+    pub fn make_keyword(&self, word: &str) -> Result<Keyword> {
+        let (library, scan) = (self.searcher.library, &self.scan);
+        let log = library.catalog().judgements(self.id)?;
+        // With several terms, the thing that has been taught is a kind of photo, not of region.
+        let term = Some(&scan.plan.positive[..]).filter(|terms| terms.len() == 1).map(|terms| terms[0]);
+        let (ranking, mut examples) = (self.ranking(&log)?, Vec::new());
+        if let Some(term) = term.filter(|&term| matches!(scan.plan.terms[term], Term::Like { .. })) {
+            examples.extend_from_slice(scan.meanings[term].specimens());
+        }
+        for Logged { hash, photo, verdict, specimen, .. } in log {
+            let place = photo.and_then(|photo| self.searcher.space.place_of(photo));
+            let part = term
+                .filter(|&term| verdict == Some(Verdict::Yes) && scan.meanings[term].wholeness() < 0.5)
+                .zip(place);
+            let part = part.map_or(Part::Whole, |(term, photo)| {
+                let shown = scan.place_of(photo).map(|place| ranking.scores[term][place]);
+                let space = &self.searcher.space;
+                Part::Region(
+                    shown.unwrap_or_else(|| scan.meanings[term].nearest(space, space.parts(photo))).region
+                        + 1,
+                )
+            });
+            let stored = library.catalog().photo_with_hash(&hash)?.filter(|_| specimen.is_none());
+            let stored = stored.map(|photo| library.stored_extraction(&photo)).transpose()?;
+            examples.extend(specimen.or(stored.map(|photo| Specimen::new(photo, part, hash))).zip(verdict));
+        }
+        if examples.iter().all(|(_, verdict)| *verdict == Verdict::No) {
+            return Err(Error::Refused("a keyword needs at least one yes".into()));
+        }
+        let keyword = library.extend_keyword(word, &examples, &[])?;
+        library.catalog().mark_named(self.id).map(|()| keyword)
+    }
+
+    fn ranking(&self, log: &[Logged]) -> Result<Ranking> {
+        if !self.options.uses_memory() {
+            return Ok(self.searcher.teach(&self.scan, log, &[], self.options.learner));
+        }
+        let recalled = match self.recalled.get() {
+            Some(recalled) => recalled,
+            None => {
+                let recalled = self.searcher.recall(&self.scan, &self.options, Some(self.id))?;
+                self.recalled.get_or_init(|| recalled)
+            }
+        };
+        Ok(self.searcher.teach(&self.scan, log, recalled, self.options.learner))
+    }
+
+    /// A file that the library knows is not read again, so a photo can be judged while it is offline.
+    fn entry(&self, &Judgement { photo: ref path, part, verdict }: &Judgement) -> Result<Logged> {
+        let (library, space) = (self.searcher.library, &self.searcher.space);
+        let (hash, specimen) = match library.photo_at(path)?.filter(|_| !matches!(part, Part::Box(_))) {
+            Some((_, hash)) if part == Part::Whole => (hash, None),
+            Some((photo, hash)) => {
+                (hash, Some(Specimen::checked(library.stored_extraction(&photo)?, part, hash, path)?))
+            }
+            None => library
+                .specimen_in(&PhotoFile::read(path)?, part)
+                .map(|specimen| (specimen.hash, Some(specimen)))?,
+        };
+        let photo = library.catalog().photo_with_hash(&hash)?.map(|photo| photo.id);
+        let place = photo.and_then(|photo| space.place_of(photo));
+        let score = |(term, meaning): (usize, &Arc<Meaning>)| match (&specimen, place) {
+            (Some(specimen), None) => meaning.nearest(space, specimen.parts(space)),
+            (_, Some(photo)) => {
+                let scanned = self.scan.place_of(photo).map(|place| self.scan.scores[term][place]);
+                scanned.unwrap_or_else(|| meaning.nearest(space, space.parts(photo)))
+            }
+            (None, None) => crate::search::Score::UNSEARCHED,
+        };
+        let scores: Vec<_> = self.scan.meanings.iter().enumerate().map(score).collect();
+        let bearing = verdict.map_or(Vec::new(), |verdict| self.scan.bearing(place, &scores, verdict));
+        Ok(Logged { hash, photo, verdict, specimen: specimen.filter(|_| verdict.is_some()), bearing })
+    }
+
+    /// Keeps what other searches find this one by in step with the log.
+    fn change_log<T>(&self, change: impl FnOnce(&Catalog) -> Result<T>) -> Result<T> {
+        let (catalog, space) = (self.searcher.library.catalog(), &self.searcher.space);
+        catalog.write(|| {
+            let (outcome, log) = (change(&catalog)?, catalog.judgements(self.id)?);
+            for (term, meaning) in self.scan.meanings.iter().enumerate() {
+                let lesson = Lesson::new(space, meaning, bags_from(space, &log, term).collect());
+                catalog.set_centres(self.id, term, &lesson.centres())?;
+            }
+            Ok(outcome)
+        })
+    }
+}

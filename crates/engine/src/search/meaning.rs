@@ -1,0 +1,75 @@
+//! What a term stands for.
+
+use findspot_mining::vector::highest;
+
+use super::example::{self, Example};
+use super::{Score, Text};
+use crate::rows::Parts;
+use crate::space::{Scope, Space};
+use crate::specimen::Specimen;
+use crate::{Result, Searcher, Term, Verdict};
+
+pub(crate) enum Meaning {
+    Text(Text),
+    Examples {
+        /// One or more.
+        examples: Vec<Example>,
+        /// What those were made from, and for a keyword also what it is not.
+        specimens: Vec<(Specimen, Verdict)>,
+    },
+}
+
+impl Searcher<'_> {
+    pub(crate) fn meaning(&self, term: &Term) -> Result<Meaning> {
+        Ok(match term {
+            Term::Text(words) => Meaning::Text(Text::new(self.library, words)?),
+            _ => Meaning::of_examples(&self.space, self.library.examples_of(term)?),
+        })
+    }
+}
+
+impl Meaning {
+    pub fn of_examples(space: &Space, specimens: Vec<(Specimen, Verdict)>) -> Self {
+        let wanted = specimens.iter().filter(|(_, verdict)| *verdict == Verdict::Yes);
+        Self::Examples {
+            examples: wanted.map(|(specimen, _)| Example::new(space, specimen)).collect(),
+            specimens,
+        }
+    }
+
+    pub fn examples(&self) -> &[Example] {
+        if let Self::Examples { examples, .. } = self { examples } else { &[] }
+    }
+
+    pub fn specimens(&self) -> &[(Specimen, Verdict)] {
+        if let Self::Examples { specimens, .. } = self { specimens } else { &[] }
+    }
+
+    /// From zero for text or small things to one for whole photos.
+    pub fn wholeness(&self) -> f32 {
+        self.examples().iter().map(|example| example.wholeness / self.examples().len() as f32).sum()
+    }
+
+    pub fn scores(&self, space: &Space, photos: &[usize]) -> Vec<Score> {
+        match self {
+            Self::Text(text) => text.scores(space, photos),
+            Self::Examples { examples, .. } => example::scores(space, examples, photos),
+        }
+    }
+
+    /// The region of `photo` that lies nearest, by plain similarity.
+    pub fn nearest(&self, space: &Space, photo: Parts) -> Score {
+        if let Self::Text(text) = self {
+            return text.evidence(photo);
+        }
+        let mut reader = space.reader();
+        let nearness = |row| {
+            highest(
+                self.examples().iter().map(|example| reader.similarity(row, Scope::Region, &example.focus)),
+            )
+            .1
+        };
+        let (region, similarity) = highest(photo.regions().map(nearness));
+        Score::new(example::evidence(similarity), region)
+    }
+}
