@@ -79,6 +79,35 @@ def pasted_objects(library: Path, photos: list[Path], masks: Path, scratch: Path
     print(f"{'pasted object':28}first in {first} and in the top 10 in {top_ten} of {len(queries)}")
 
 
+def taught_objects(library: Path, photos: list[Path], masks: Path, scratch: Path, rng: random.Random) -> None:
+    """Teaches "this very one" on three pasted copies, and looks for three more that are added later."""
+    by_stem, objects = {path.stem: path for path in photos}, []
+    for mask in sorted(masks.iterdir())[::3]:
+        outs = [scratch / when / f"{mask.stem}-{at}.jpg" for when in ("taught", "later") for at in range(3)]
+        for out in outs:
+            out.parent.mkdir(exist_ok=True)
+            box = paste(by_stem[mask.stem], mask, rng.choice(photos), out, rng)
+        if box:
+            objects.append((mask.stem, f'like:"{by_stem[mask.stem]}"@{box}', [str(out) for out in outs]))
+    lines(library, "index", scratch / "taught")
+    judged = {}
+    for stem, query, outs in objects:
+        hits = lines(library, "search", query, "--save", stem, "--top", 15, "--no-memory")
+        noes = [hit["path"] for hit in hits if not Path(hit["path"]).name.startswith(stem)]
+        lines(library, "refine", stem, "--yes", *outs[:3], "--no", *noes, "--keyword", stem)
+        judged[stem] = noes
+    lines(library, "index", scratch / "later")
+    for name in ("box", "keyword"):
+        found = 0
+        for stem, query, outs in objects:
+            term = query if name == "box" else f"keyword:{stem}"
+            hits = [hit["path"] for hit in lines(library, "search", term, "--top", 40, "--no-memory")]
+            known = (path for path in hits if Path(path).name.startswith(stem) and path not in outs[3:])
+            seen = {*judged[stem], *known}
+            found += len(set([path for path in hits if path not in seen][:3]) & set(outs[3:]))
+        print(f"{'later copies, by ' + name:28}{found} of {3 * len(objects)} among the first three unjudged hits")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path, help="a folder with images/, and perhaps masks/ in the form of PASCAL VOC")
@@ -96,6 +125,7 @@ def main() -> None:
         copies(library, photos, arguments.tries, scratch, rng)
         if (arguments.set / "masks").is_dir():
             pasted_objects(library, photos, arguments.set / "masks", scratch, rng)
+            taught_objects(library, photos, arguments.set / "masks", scratch, rng)
 
 
 if __name__ == "__main__":

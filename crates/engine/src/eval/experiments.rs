@@ -142,7 +142,8 @@ impl<'a> Trial<'a> {
                 self.set.queries.iter().filter(|query| query.label == label).collect();
             for examples in queries.chunks_exact(KEYWORD_EXAMPLES) {
                 let terms: Vec<Query> = examples.iter().map(|query| self.example(query)).collect();
-                let word = "trial".to_owned();
+                // Each has its own word, since meanings are remembered by it.
+                let word = blake3::hash(any_of(terms.clone()).to_string().as_bytes()).to_string();
                 library.add_keyword(&word, &terms)?;
                 let answer = answer.without(examples.iter().map(|query| &*query.image));
                 let question = Question { label: label.into(), source: "", answer };

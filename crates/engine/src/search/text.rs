@@ -33,12 +33,13 @@ impl Text {
         Ok(Self([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
     }
 
+    /// The odds of a broad word's kinds join as a root of squares. In a plain sum, a picture that is
+    /// vaguely like each of them would pass for one.
     pub fn log_odds(&self, row: Row) -> f32 {
-        self.0
-            .iter()
-            .map(|vector| (Vocabulary::SHARPNESS * (row.dot(vector) - row.text_floor)).exp())
-            .sum::<f32>()
-            .ln()
+        let square = |vector: &Vec<f32>| {
+            (2.0 * Vocabulary::SHARPNESS * (row.dot(vector) - row.text_floor)).max(-80.0).exp()
+        };
+        self.0.iter().map(square).sum::<f32>().ln() / 2.0
     }
 
     /// The logarithm of the photo's odds as a multiple of those of a bare match.
