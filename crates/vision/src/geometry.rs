@@ -112,7 +112,7 @@ impl Mask {
     }
 
     /// The cells held, in order.
-    pub fn cells(&self) -> impl Iterator<Item = usize> {
+    pub fn cells(&self) -> impl DoubleEndedIterator<Item = usize> {
         let (columns, rows) = self.grid();
         (0..columns * rows).filter(|&cell| self.holds(cell))
     }
@@ -126,10 +126,11 @@ impl Mask {
     /// The smallest box around the mask.
     pub fn bounds(&self) -> Rect {
         let (columns, rows) = self.grid();
-        let [x0, y0, x1, y1] = self.cells().fold([columns, rows, 0, 0], |[x0, y0, x1, y1], cell| {
-            let (x, y) = (cell % columns, cell / columns);
-            [x0.min(x), y0.min(y), x1.max(x + 1), y1.max(y + 1)]
-        });
+        let (first, last) = (self.cells().next().unwrap_or(0), self.cells().next_back().unwrap_or(0));
+        let (y0, y1) = (first / columns, last / columns + 1);
+        let is_used = |&x: &usize| (y0..y1).any(|y| self.holds(y * columns + x));
+        let (x0, x1) =
+            ((0..columns).find(is_used).unwrap_or(0), (0..columns).rfind(is_used).map_or(0, |x| x + 1));
         let share = |cells: usize, of: usize| cells as f32 / of as f32;
         Rect::new([share(x0, columns), share(y0, rows), share(x1, columns), share(y1, rows)])
             .unwrap_or(Rect::WHOLE)

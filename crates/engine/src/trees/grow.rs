@@ -20,7 +20,7 @@ const EXEMPLARS: usize = 12;
 /// the sample to learn them from. Leaves grow with the root of the members, so agglomerating them
 /// takes linear time.
 pub(super) fn plan(members: usize, least: usize) -> (usize, usize) {
-    let leaves = (2 * members.isqrt()).min(members / least).max(members.min(4)).min(MAX_LEAVES);
+    let leaves = (3 * members.isqrt() / 2).min(members / least).max(members.min(4)).min(MAX_LEAVES);
     (leaves, (leaves * SAMPLE_PER_LEAF).min(MAX_SAMPLE))
 }
 
