@@ -61,6 +61,17 @@ fn buckets_search_part_of_the_library_and_new_photos_at_once() {
 }
 
 #[test]
+fn a_yes_leads_the_buckets_to_its_own_kind() {
+    let sandbox = library();
+    let yellows = |names: Vec<String>| names.iter().filter(|name| name.starts_with("yellow")).count();
+    assert_eq!(
+        yellows(sandbox.found(&["like:photos/red-0.png#2", "--via", "buckets", "--all", "--save", "s"])),
+        0
+    );
+    assert!(yellows(sandbox.stems(&["refine", "s", "--yes", "photos/yellow-0.png#2", "--all"])) > 5);
+}
+
+#[test]
 fn a_planted_oddity_is_unusual_and_the_users_limit_holds() {
     let sandbox = library();
     (0..2).for_each(|at| {

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::lesson::{Lesson, bags_from};
+use super::lesson::{Bag, Lesson, bags_from};
 use super::memory::Recollection;
 use super::{Judgement, Subject, Verdict};
 use crate::catalog::{Catalog, Logged, SearchId, StoredTerm};
 use crate::photo_file::PhotoFile;
-use crate::search::{Meaning, Ranking, Scan, Text};
+use crate::search::{Meaning, Plan, Ranking, Scan, Text};
+use crate::space::{Point, Scope};
 use crate::specimen::Specimen;
 use crate::words::{checked_name, tidy};
-use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searcher, Term};
+use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searcher, Term, Via};
 
 /// A saved search, ready for rounds of feedback.
 pub struct SavedSearch<'a> {
@@ -21,6 +22,7 @@ pub struct SavedSearch<'a> {
     searcher: &'a Searcher<'a>,
     id: SearchId,
     query: Query,
+    via: Via,
     scan: Scan,
     recalled: OnceLock<Vec<Recollection>>,
 }
@@ -78,6 +80,7 @@ impl Searcher<'_> {
                 searcher: self,
                 id,
                 query: query.clone(),
+                via: options.via,
                 scan,
                 recalled: OnceLock::new(),
             },
@@ -101,6 +104,7 @@ impl Searcher<'_> {
             searcher: self,
             id: stored.id,
             query,
+            via: stored.options.via,
             scan,
             recalled: OnceLock::new(),
         })
@@ -179,7 +183,9 @@ impl SavedSearch<'_> {
     /// The hits under all judgements so far.
     pub fn results(&self) -> Result<Results> {
         let log = self.searcher.library.catalog().judgements(self.id)?;
-        self.searcher.results(&self.scan, &self.ranking(&log)?, &self.options)
+        let widened = self.widened(&log)?;
+        let scan = widened.as_ref().unwrap_or(&self.scan);
+        self.searcher.results(scan, &self.ranking(scan, &log)?, &self.options)
     }
 
     /// Adds what the search has been taught to a keyword, new or not.
@@ -188,7 +194,7 @@ impl SavedSearch<'_> {
         let log = library.catalog().judgements(self.id)?;
         // With several terms, the thing that has been taught is a kind of photo, not of region.
         let term = Some(&scan.plan.positive[..]).filter(|terms| terms.len() == 1).map(|terms| terms[0]);
-        let (ranking, mut examples) = (self.ranking(&log)?, Vec::new());
+        let (ranking, mut examples) = (self.ranking(scan, &log)?, Vec::new());
         if let Some(term) = term.filter(|&term| matches!(scan.plan.terms[term], Term::Like { .. })) {
             examples.extend_from_slice(scan.meanings[term].specimens());
         }
@@ -216,9 +222,26 @@ impl SavedSearch<'_> {
         library.catalog().mark_named(self.id).map(|()| keyword)
     }
 
-    fn ranking(&self, log: &[Logged]) -> Result<Ranking> {
+    /// Through buckets, what is searched follows the yeses. Otherwise a poor first example would
+    /// hold the search in the wrong place for good.
+    fn widened(&self, log: &[Logged]) -> Result<Option<Scan>> {
+        let (space, Scan { plan, meanings, .. }) = (&self.searcher.space, &self.scan);
+        let yeses_of = |&term: &usize| {
+            bags_from(space, log, term).filter(|bag| bag.vote > 0.0).map(move |Bag { parts, .. }| {
+                let region =
+                    space.point(parts.region(meanings[term].nearest(space, parts).region), Scope::Region);
+                space.in_context(&region, &space.point(parts.whole(), Scope::Whole))
+            })
+        };
+        let yeses: Vec<Point> =
+            plan.positive.iter().filter(|_| self.via == Via::Buckets).flat_map(yeses_of).collect();
+        let scan = || self.searcher.scan_around(Plan::new(&self.query), meanings.clone(), self.via, &yeses);
+        (!yeses.is_empty()).then(scan).transpose()
+    }
+
+    fn ranking(&self, scan: &Scan, log: &[Logged]) -> Result<Ranking> {
         if !self.options.uses_memory() {
-            return Ok(self.searcher.teach(&self.scan, log, &[], self.options.learner));
+            return Ok(self.searcher.teach(scan, log, &[], self.options.learner));
         }
         let recalled = match self.recalled.get() {
             Some(recalled) => recalled,
@@ -227,7 +250,7 @@ impl SavedSearch<'_> {
                 self.recalled.get_or_init(|| recalled)
             }
         };
-        Ok(self.searcher.teach(&self.scan, log, recalled, self.options.learner))
+        Ok(self.searcher.teach(scan, log, recalled, self.options.learner))
     }
 
     /// A file that the library knows is not read again, so a photo can be judged while it is offline.

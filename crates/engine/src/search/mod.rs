@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use self::hit::{Hit, HitRegion, Limit, Results, SearchOptions, Via};
+pub(crate) use self::logic::Plan;
 pub(crate) use self::meaning::Meaning;
 pub(crate) use self::scan::{Ranking, Scan};
 pub(crate) use self::score::{Score, ranking, revalue};

@@ -8,6 +8,7 @@ use super::logic::{Evidence, Plan};
 use super::through_trees::closeness;
 use super::{Hit, Limit, MATCH, Meaning, Results, Score, SearchOptions, Via};
 use crate::catalog::FileRecord;
+use crate::space::Point;
 use crate::{Query, Result, Searcher, Term, TreeKind, Verdict};
 
 /// A photo. If the query has filters, each of its files is an entry of its own.
@@ -114,15 +115,28 @@ impl Searcher<'_> {
         via: Via,
         meaning: &mut dyn FnMut(&Term) -> Result<Arc<Meaning>>,
     ) -> Result<Scan> {
-        let (plan, space) = (Plan::new(query), &self.space);
-        let meanings: Vec<Arc<Meaning>> = plan.terms.iter().map(meaning).collect::<Result<_>>()?;
-        let mut entries = self.entries(&plan)?;
+        let plan = Plan::new(query);
+        let meanings = plan.terms.iter().map(meaning).collect::<Result<_>>()?;
+        self.scan_around(plan, meanings, via, &[])
+    }
+
+    /// `yeses` lead to further microclusters.
+    pub(crate) fn scan_around(
+        &self,
+        plan: Plan,
+        meanings: Vec<Arc<Meaning>>,
+        via: Via,
+        yeses: &[Point],
+    ) -> Result<Scan> {
+        let (space, mut entries) = (&self.space, self.entries(&plan)?);
         let tree_weights = match via {
             Via::RegionTree => Some(self.descend(TreeKind::Regions, &plan, &meanings, &mut entries)?),
             Via::ImageTree => Some(self.descend(TreeKind::Photos, &plan, &meanings, &mut entries)?),
             Via::Buckets if !plan.positive.is_empty() => {
-                let near = self
-                    .photos_around(plan.positive.iter().map(|&term| (&plan.terms[term], &*meanings[term])))?;
+                let near = self.photos_around(
+                    plan.positive.iter().map(|&term| (&plan.terms[term], &*meanings[term])),
+                    yeses,
+                )?;
                 entries.iter_mut().for_each(|entry| entry.is_searched = near[entry.photo]);
                 None
             }

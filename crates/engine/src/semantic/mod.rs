@@ -109,32 +109,40 @@ impl Searcher<'_> {
     }
 
     /// For each photo, whether any of `terms` leads to it. Photos newer than the search space always count.
+    /// `yeses` are regions, in context, that have been found right.
     pub(crate) fn photos_around<'t>(
         &self,
         terms: impl Iterator<Item = (&'t Term, &'t Meaning)>,
+        yeses: &[Point],
     ) -> Result<Vec<bool>> {
         let (space, search_space) = (&self.space, self.search_space()?);
         let SearchSpace { photos, axes, tree, buckets, microclusters, .. } = &*search_space;
         let centre = |body: &Microcluster| Some(Row::decode(body.centre.as_ref()?).description().vector);
         let centres: Vec<Point> = microclusters.iter().map_while(centre).collect();
         let mut chosen = vec![false; microclusters.len()];
+        let own_cluster =
+            |point: &Point| lowest(centres.iter().map(|centre| space.dissimilarity(centre, point))).0;
+        let mut points: Vec<Point> = Vec::new();
         for (term, meaning) in terms {
             let own = microclusters.iter().position(|body| body.term.as_deref() == Some(&term.to_string()));
-            let points: Vec<Point> = match (meaning, own) {
+            points.extend(match (meaning, own) {
                 (Meaning::Text(_), Some(own)) => vec![centres[own].clone()],
                 (Meaning::Text(text), None) => {
                     let tree = &self.trees()?.regions;
                     vec![tree.points[tree.fittest_leaf(|row| text.log_odds(row))].clone()]
                 }
                 _ => meaning.examples().iter().map(|example| example.central_point(space)).collect(),
-            };
-            for point in points {
-                let nearest = lowest(centres.iter().map(|centre| space.dissimilarity(centre, &point))).0;
-                let around =
-                    buckets[tree.bucket_of(&project(axes, &point))].iter().map(|&near| near as usize);
-                around.chain([nearest]).chain(own).for_each(|microcluster| chosen[microcluster] = true);
-            }
+            });
+            own.into_iter().for_each(|own| chosen[own] = true);
         }
+        points.extend((!yeses.is_empty()).then(|| space.mix(yeses.iter().map(|yes| (1.0, yes)))));
+        let around = points
+            .iter()
+            .flat_map(|point| &buckets[tree.bucket_of(&project(axes, point))])
+            .map(|&near| near as usize);
+        around
+            .chain(points.iter().chain(yeses).map(own_cluster))
+            .for_each(|microcluster| chosen[microcluster] = true);
         let mut near: Vec<bool> =
             space.photos.iter().map(|photo| photos.binary_search(&photo.id).is_err()).collect();
         let members = microclusters
