@@ -44,7 +44,7 @@ def genetic_centres(points: Floats, count: int, rng: np.random.Generator) -> Ind
         low = sides < np.median(sides)
         centres = rng.permutation(np.concatenate([mother[low[mother]], father[~low[father]]]))[: count - count // 50]
         # Mutations: new centres where points are badly served, and each moves to the middle of its cluster.
-        distances = nearest(centres)[1].astype(np.float64)
+        distances = np.asarray(nearest(centres)[1], np.float64)
         fresh = rng.choice(len(points), count - len(centres), replace=False, p=distances / distances.sum())
         centres = np.concatenate([centres, fresh])
         choices, sums = nearest(centres)[0], np.zeros((count, points.shape[1]), np.float32)

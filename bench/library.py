@@ -15,7 +15,7 @@ Floats = NDArray[np.float32]
 def read_rows(library: Path, count: int) -> tuple[NDArray[np.uint8], Floats]:
     """All `count` rows, and their vectors."""
     rows = np.fromfile(library / "regions.bin", np.uint8).reshape(count, -1)
-    return rows, rows[:, HEAD_BYTES:].view(np.int8) * rows[:, :4].view(np.float32)
+    return rows, rows[:, HEAD_BYTES:].view(np.int8).astype(np.float32) * rows[:, :4].view(np.float32)
 
 
 class Vectors:

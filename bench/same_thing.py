@@ -91,20 +91,20 @@ def taught_objects(library: Path, photos: list[Path], masks: Path, scratch: Path
             objects.append((mask.stem, f'like:"{by_stem[mask.stem]}"@{box}', [str(out) for out in outs]))
     lines(library, "index", scratch / "taught")
     judged = {}
-    for stem, query, outs in objects:
-        hits = lines(library, "search", query, "--save", stem, "--top", 15, "--no-memory")
-        noes = [hit["path"] for hit in hits if not Path(hit["path"]).name.startswith(stem)]
-        lines(library, "refine", stem, "--yes", *outs[:3], "--no", *noes, "--keyword", stem)
+    for stem, query, pasted in objects:
+        first = lines(library, "search", query, "--save", stem, "--top", 15, "--no-memory")
+        noes = [hit["path"] for hit in first if not Path(hit["path"]).name.startswith(stem)]
+        lines(library, "refine", stem, "--yes", *pasted[:3], "--no", *noes, "--keyword", stem)
         judged[stem] = noes
     lines(library, "index", scratch / "later")
     for name in ("box", "keyword"):
         found = 0
-        for stem, query, outs in objects:
+        for stem, query, pasted in objects:
             term = query if name == "box" else f"keyword:{stem}"
             hits = [hit["path"] for hit in lines(library, "search", term, "--top", 40, "--no-memory")]
-            known = (path for path in hits if Path(path).name.startswith(stem) and path not in outs[3:])
+            known = (path for path in hits if Path(path).name.startswith(stem) and path not in pasted[3:])
             seen = {*judged[stem], *known}
-            found += len(set([path for path in hits if path not in seen][:3]) & set(outs[3:]))
+            found += len(set([path for path in hits if path not in seen][:3]) & set(pasted[3:]))
         print(f"{'later copies, by ' + name:28}{found} of {3 * len(objects)} among the first three unjudged hits")
 
 
