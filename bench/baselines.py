@@ -40,7 +40,7 @@ def genetic_centres(points: Floats, count: int, rng: np.random.Generator) -> Ind
 
     def child(mother: Indices, father: Indices) -> Indices:
         # Each parent gives the centres on its side of a random plane.
-        sides = points @ rng.normal(size=points.shape[1]).astype(np.float32)
+        sides = points @ rng.standard_normal((points.shape[1],), np.float32)
         low = sides < np.median(sides)
         centres = rng.permutation(np.concatenate([mother[low[mother]], father[~low[father]]]))[: count - count // 50]
         # Mutations: new centres where points are badly served, and each moves to the middle of its cluster.
