@@ -216,3 +216,12 @@ fn judgements_from_many_processes_at_once_all_stand() {
     });
     assert_eq!(sandbox.json(&["searches", "show", "s"]).len(), 24);
 }
+
+#[test]
+fn a_whole_photo_borrows_nothing_for_sharing_its_ground() {
+    let sandbox = Sandbox::with_library();
+    sandbox.found(&["like:photos/red-0.png", "--save", "s"]);
+    refined(&sandbox, &["--yes", "photos/red-0.png", "photos/red-3.png"]);
+    let query = ["search", "like:photos/yellow-0.png", "--all"];
+    assert_eq!(sandbox.json(&query), sandbox.json(&[&query[..], &["--no-memory"]].concat()));
+}

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use findspot_mining::vector::{add_scaled, dot, highest, normalize};
+use findspot_mining::vector::{add_scaled, dot, highest, mean, normalize};
 
 use super::lesson::bags_from;
 use super::{Learner, Subject};
 use crate::catalog::{SearchId, StoredTerm};
 use crate::rows::{Parts, Row};
-use crate::search::{Scan, ranking};
+use crate::search::{Meaning, Scan, ranking};
 use crate::space::Scope;
 use crate::{Result, SearchOptions, Searcher};
 
@@ -29,6 +29,9 @@ const MAX_SEARCHES: usize = 8;
 const AGREEMENT: [f32; 2] = [0.5, 0.75];
 /// An example this much more like a search's yeses than its noes shows that narrower thing itself.
 const CLEARLY_NEARER: f32 = 0.15;
+/// A whole photo's likeness to the yeses, as a share of theirs to each other, below which it borrows
+/// nothing and from which it borrows in full.
+const PHOTO_LIKENESS: [f32; 2] = [0.85, 1.0];
 /// What a lent judgement counts beside a search's own.
 const LENT_WEIGHT: f32 = 0.6;
 /// What it adds to the score of its very photo, from a near query and from the same one.
@@ -147,6 +150,8 @@ impl Searcher<'_> {
                 (false, true) if subject.bounds.is_none() => 0.0,
                 (false, _) => trust * ramp(agreement, [AGREEMENT[0], AGREEMENT[1]]),
             };
+            let trust =
+                if is_repeat { trust } else { trust * self.fit_as_a_photo(&scan.meanings[term], &judged) };
             if trust > 0.0 && !judged.is_empty() {
                 (memory.trust, memory.searches) = (memory.trust.max(trust), memory.searches + 1);
                 memory.is_repeat |= is_repeat;
@@ -164,6 +169,23 @@ impl Searcher<'_> {
             (sum != 0.0).then_some(Vote { photo, weight: LENT_WEIGHT * sum, shift: shift * sum })
         };
         Ok(Recollection { votes: votes.into_iter().filter_map(vote).collect(), ..memory })
+    }
+
+    /// Unlike scenes share their regions, such as sky and grass. So as far as a term stands for
+    /// whole photos, those must be about as like the yeses as the yeses are like each other.
+    fn fit_as_a_photo(&self, meaning: &Meaning, judged: &[(usize, f32)]) -> f32 {
+        let space = &self.space;
+        let yeses = judged.iter().filter(|(_, vote)| *vote > 0.0);
+        let centre = mean(yeses.map(|&(photo, _)| space.direction(space.whole(photo), Scope::Whole)));
+        if centre.is_empty() {
+            return 1.0;
+        }
+        let wanted = meaning.specimens().iter().filter(|(_, verdict)| verdict.vote() > 0);
+        let likeness = highest(
+            wanted.map(|(specimen, _)| space.along(specimen.parts(space).whole(), Scope::Whole, &centre)),
+        )
+        .1;
+        1.0 - meaning.wholeness() * (1.0 - ramp(likeness / dot(&centre, &centre), PHOTO_LIKENESS))
     }
 
     /// The direction of a term's own examples, and that of those with the best regions that it finds.
