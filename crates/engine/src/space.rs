@@ -178,10 +178,10 @@ impl Space {
     }
 
     /// One region [in context](Self::in_context).
-    pub fn region_in_context(&self, photo: usize, region: usize) -> Point {
+    pub fn region_in_context(&self, photo: Parts, region: usize) -> Point {
         self.in_context(
-            &self.point(self.region(photo, region), Scope::Region),
-            &self.point(self.whole(photo), Scope::Whole),
+            &self.point(photo.region(region), Scope::Region),
+            &self.point(photo.whole(), Scope::Whole),
         )
     }
 

@@ -6,8 +6,8 @@ use super::{Catalog, Json, PhotoId, examples, from_words, to_words};
 use crate::feedback::Subject;
 use crate::photo_file::ContentHash;
 use crate::specimen::Specimen;
-use crate::words::fold;
-use crate::{Result, SearchOptions, SearchSummary, Verdict};
+use crate::words::{fold, tidy};
+use crate::{Error, Result, SearchOptions, SearchSummary, Verdict};
 
 /// A saved search's number in one library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +70,11 @@ impl Catalog {
             Ok(StoredSearch { id: SearchId(id), query, options })
         };
         Ok(self.all("SELECT id, query, options FROM searches WHERE folded = ?", [fold(name)], read)?.pop())
+    }
+
+    /// By its name as the user typed it.
+    pub fn search(&self, name: &str) -> Result<StoredSearch> {
+        self.search_named(&tidy(name))?.ok_or_else(|| Error::NoSuchSearch(name.into()))
     }
 
     pub fn add_search(&self, name: &str, query: &str, options: &SearchOptions) -> Result<SearchId> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::Subject;
-use super::lesson::bags_from;
+use super::lesson::votes_from;
 use crate::search::Meaning;
 use crate::{Result, Searcher};
 
@@ -33,8 +33,9 @@ impl Searcher<'_> {
         let terms = self.library.catalog().judged_terms()?;
         for term in terms.into_iter().filter(|term| term.is_positive) {
             let log = self.library.catalog().judgements(term.search)?;
-            let votes = bags_from(&self.space, &log, term.place)
-                .filter_map(|bag| Some((bag.photo?, bag.vote as i32)));
+            let votes = votes_from(&self.space, &log, term.place)
+                .into_iter()
+                .map(|(photo, vote)| (photo, vote as i32));
             let (votes, namesakes): (Vec<_>, _) =
                 (votes.collect(), by_name.entry(term.subject.name.clone()).or_default());
             match namesakes.iter().find(|&&row| rows[row].subject.is(&term.subject)) {

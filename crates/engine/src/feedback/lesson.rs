@@ -39,6 +39,11 @@ pub(super) fn bags_from<'a>(
     })
 }
 
+/// The library's photos among those bags, each with its vote.
+pub(super) fn votes_from(space: &Space, log: &[Logged], term: usize) -> Vec<(usize, f32)> {
+    bags_from(space, log, term).filter_map(|bag| Some((bag.photo?, bag.vote))).collect()
+}
+
 /// All that is known of one term.
 pub(super) struct Lesson<'a> {
     pub space: &'a Space,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use findspot_mining::vector::{add_scaled, dot, highest, mean, normalize};
 
-use super::lesson::bags_from;
+use super::lesson::votes_from;
 use super::{Learner, Subject};
 use crate::catalog::{SearchId, StoredTerm};
 use crate::rows::{Parts, Row};
@@ -54,10 +54,10 @@ pub(super) struct Vote {
     pub shift: f32,
 }
 
-/// A term of an earlier search that has had a yes.
+/// A term of an earlier search that has judgements.
 struct Concept {
     term: StoredTerm,
-    /// The directions of its yeses and of its noes.
+    /// The directions of its yeses and of its noes. The first is zero while it has had no yes.
     yes: Vec<f32>,
     no: Option<Vec<f32>>,
 }
@@ -117,8 +117,7 @@ impl Searcher<'_> {
         let trust = |concept: &Concept| match concept.term.subject.is(&subject) {
             true => 1.0,
             false => {
-                ramp(nearness(concept), [NEARNESS[0], NEARNESS[1]])
-                    * ramp(nearness(concept), [nearest - RIVALRY, nearest])
+                ramp(nearness(concept), NEARNESS) * ramp(nearness(concept), [nearest - RIVALRY, nearest])
             }
         };
         // The latest first among equals, and repeats before all others.
@@ -134,9 +133,7 @@ impl Searcher<'_> {
         let is_match = |photo| scan.place_of(photo).is_some_and(|at| scan.scores[term][at].value > 0.0);
         for (trust, is_repeat, concept) in near.into_iter().take(MAX_SEARCHES) {
             let log = self.library.catalog().judgements(concept.term.search)?;
-            let judged: Vec<(usize, f32)> = bags_from(&self.space, &log, concept.term.place)
-                .filter_map(|bag| Some((bag.photo?, bag.vote)))
-                .collect();
+            let judged = votes_from(&self.space, &log, concept.term.place);
             let on_matches: Vec<f32> =
                 judged.iter().filter(|(photo, _)| is_match(*photo)).map(|(_, vote)| *vote).collect();
             let agreement = (on_matches.iter().filter(|&&vote| vote > 0.0).count() + 2) as f32
@@ -148,7 +145,7 @@ impl Searcher<'_> {
             let trust = match (shows_it, concept.term.is_named) {
                 (true, _) => trust,
                 (false, true) if subject.bounds.is_none() => 0.0,
-                (false, _) => trust * ramp(agreement, [AGREEMENT[0], AGREEMENT[1]]),
+                (false, _) => trust * ramp(agreement, AGREEMENT),
             };
             let trust =
                 if is_repeat { trust } else { trust * self.fit_as_a_photo(&scan.meanings[term], &judged) };

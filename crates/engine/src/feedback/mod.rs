@@ -19,7 +19,7 @@ pub use self::report::{Gap, LogReport};
 pub use self::saved::SavedSearch;
 use crate::search::Meaning;
 use crate::words::{fold, tidy};
-use crate::{Error, Library, Part, Result, Term, paths};
+use crate::{Library, Part, Result, Term, paths};
 
 /// Boxes on one photo that overlap more than this are the same query.
 const SAME_BOX: f32 = 0.7;
@@ -117,7 +117,7 @@ impl Library {
     /// the library is named by its content hash.
     pub fn judgements(&self, name: &str) -> Result<Vec<Judgement>> {
         let catalog = self.catalog();
-        let search = catalog.search_named(&tidy(name))?.ok_or_else(|| Error::NoSuchSearch(name.into()))?;
+        let search = catalog.search(name)?;
         let judgement = |entry: crate::catalog::Logged| {
             let path =
                 entry.photo.map_or(Ok(Vec::new()), |photo| catalog.paths_of(photo))?.into_iter().next();
@@ -132,7 +132,7 @@ impl Library {
     /// Forgets a saved search and all that it taught. Keywords made from it stay.
     pub fn remove_search(&self, name: &str) -> Result<()> {
         let catalog = self.catalog();
-        let search = catalog.search_named(&tidy(name))?.ok_or_else(|| Error::NoSuchSearch(name.into()))?;
+        let search = catalog.search(name)?;
         catalog.write(|| catalog.remove_search(search.id))
     }
 }

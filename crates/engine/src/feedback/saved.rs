@@ -10,9 +10,9 @@ use super::{Judgement, Subject, Verdict};
 use crate::catalog::{Catalog, Logged, SearchId, StoredTerm};
 use crate::photo_file::PhotoFile;
 use crate::search::{Meaning, Plan, Ranking, Scan, Text};
-use crate::space::{Point, Scope};
+use crate::space::Point;
 use crate::specimen::Specimen;
-use crate::words::{checked_name, tidy};
+use crate::words::checked_name;
 use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searcher, Term, Via};
 
 /// A saved search, ready for rounds of feedback.
@@ -90,11 +90,7 @@ impl Searcher<'_> {
 
     /// Takes up a saved search. Its terms mean what they did when it was saved.
     pub fn saved(&self, name: &str) -> Result<SavedSearch<'_>> {
-        let stored = self
-            .library
-            .catalog()
-            .search_named(&tidy(name))?
-            .ok_or_else(|| Error::NoSuchSearch(name.into()))?;
+        let stored = self.library.catalog().search(name)?;
         let (query, mut places) = (Query::parse(&stored.query)?, 0..);
         let meaning =
             &mut |_: &Term| self.stored_meaning(stored.id, places.next().unwrap_or_default()).map(Arc::new);
@@ -204,12 +200,7 @@ impl SavedSearch<'_> {
                 .filter(|&term| verdict == Some(Verdict::Yes) && scan.meanings[term].wholeness() < 0.5)
                 .zip(place);
             let part = part.map_or(Part::Whole, |(term, photo)| {
-                let shown = scan.place_of(photo).map(|place| ranking.scores[term][place]);
-                let space = &self.searcher.space;
-                Part::Region(
-                    shown.unwrap_or_else(|| scan.meanings[term].nearest(space, space.parts(photo))).region
-                        + 1,
-                )
+                Part::Region(scan.score_of(&self.searcher.space, &ranking.scores, term, photo).region + 1)
             });
             let stored = library.catalog().photo_with_hash(&hash)?.filter(|_| specimen.is_none());
             let stored = stored.map(|photo| library.stored_extraction(&photo)).transpose()?;
@@ -228,9 +219,7 @@ impl SavedSearch<'_> {
         let (space, Scan { plan, meanings, .. }) = (&self.searcher.space, &self.scan);
         let yeses_of = |&term: &usize| {
             bags_from(space, log, term).filter(|bag| bag.vote > 0.0).map(move |Bag { parts, .. }| {
-                let region =
-                    space.point(parts.region(meanings[term].nearest(space, parts).region), Scope::Region);
-                space.in_context(&region, &space.point(parts.whole(), Scope::Whole))
+                space.region_in_context(parts, meanings[term].nearest(space, parts).region)
             })
         };
         let yeses: Vec<Point> =
@@ -269,10 +258,7 @@ impl SavedSearch<'_> {
         let place = photo.and_then(|photo| space.place_of(photo));
         let score = |(term, meaning): (usize, &Arc<Meaning>)| match (&specimen, place) {
             (Some(specimen), None) => meaning.nearest(space, specimen.parts(space)),
-            (_, Some(photo)) => {
-                let scanned = self.scan.place_of(photo).map(|place| self.scan.scores[term][place]);
-                scanned.unwrap_or_else(|| meaning.nearest(space, space.parts(photo)))
-            }
+            (_, Some(photo)) => self.scan.score_of(space, &self.scan.scores, term, photo),
             (None, None) => crate::search::Score::UNSEARCHED,
         };
         let scores: Vec<_> = self.scan.meanings.iter().enumerate().map(score).collect();

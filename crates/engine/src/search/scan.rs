@@ -8,7 +8,7 @@ use super::logic::{Evidence, Plan};
 use super::through_trees::closeness;
 use super::{Hit, Limit, MATCH, Meaning, Results, Score, SearchOptions, Via};
 use crate::catalog::FileRecord;
-use crate::space::Point;
+use crate::space::{Point, Space};
 use crate::{Query, Result, Searcher, Term, TreeKind, Verdict};
 
 /// A photo. If the query has filters, each of its files is an entry of its own.
@@ -74,6 +74,14 @@ impl Evidence for Scored<'_> {
 impl Scan {
     pub fn place_of(&self, photo: usize) -> Option<usize> {
         self.photos.binary_search(&photo).ok()
+    }
+
+    /// A photo's entry in `scores`, or if it was not searched, its plain nearness to the term.
+    pub fn score_of(&self, space: &Space, scores: &[Vec<Score>], term: usize, photo: usize) -> Score {
+        self.place_of(photo).map_or_else(
+            || self.meanings[term].nearest(space, space.parts(photo)),
+            |place| scores[term][place],
+        )
     }
 
     /// What a verdict on a photo, whose terms have these `scores`, says of each term.
@@ -204,10 +212,7 @@ impl Searcher<'_> {
         });
         let hit = |(_, confidence, scored): &(i32, f64, Scored)| {
             let (photo, judgement) = (scored.entry.photo, ranking.verdicts.get(&scored.entry.photo).copied());
-            let region = |term: usize| match scored.place {
-                Some(_) => scored.score(term).region,
-                None => scan.meanings[term].nearest(&self.space, self.space.parts(photo)).region,
-            };
+            let region = |term| scan.score_of(&self.space, &ranking.scores, term, photo).region;
             let terms = scan.plan.root.positive_terms(scored);
             let regions = terms.iter().map(|&term| (region(term), scan.plan.terms[term].to_string()));
             let score = judgement.map_or(*confidence as f32, |verdict| f32::from(verdict == Verdict::Yes));

@@ -41,8 +41,10 @@ impl Cluster {
         let centre = match row.meaning.examples() {
             [example] if example.wholeness < 0.5 => example.central_point(space),
             _ => {
-                let mut points: Vec<Point> =
-                    members.iter().map(|&(photo, region)| space.region_in_context(photo, region)).collect();
+                let mut points: Vec<Point> = members
+                    .iter()
+                    .map(|&(photo, region)| space.region_in_context(space.parts(photo), region))
+                    .collect();
                 let middle = space.mix(points.first().and(Some(&points))?.iter().map(|point| (1.0, point)));
                 points.swap_remove(highest(points.iter().map(|point| space.similarity(point, &middle))).0)
             }

@@ -93,8 +93,10 @@ fn part_outliers(
     let usual_size =
         clusters.iter().map(|cluster| cluster.members.len()).sum::<usize>() / clusters.len().max(1);
     let candidates = |(cluster, piece): (usize, Vec<Region>)| {
-        let points: Vec<Point> =
-            piece.iter().map(|&(photo, region)| space.region_in_context(photo, region)).collect();
+        let points: Vec<Point> = piece
+            .iter()
+            .map(|&(photo, region)| space.region_in_context(space.parts(photo), region))
+            .collect();
         // The regions of one photo resemble each other, which makes none of them more usual.
         let distance = |a: usize, b: usize| {
             if piece[a].0 == piece[b].0 {
@@ -138,7 +140,7 @@ impl Searcher<'_> {
         let mut clusters = match recipe.centres {
             Some(centres) => centres
                 .iter()
-                .map(|&(photo, region)| Cluster::around(space.region_in_context(photo, region)))
+                .map(|&(photo, region)| Cluster::around(space.region_in_context(space.parts(photo), region)))
                 .collect(),
             None if recipe.ignores_log => assign::seeds(space, trees, &[]),
             None => assign::seeds(space, trees, &self.affinity_matrix()?),

@@ -124,7 +124,8 @@ impl Searcher<'_> {
             |point: &Point| lowest(centres.iter().map(|centre| space.dissimilarity(centre, point))).0;
         let mut points: Vec<Point> = Vec::new();
         for (term, meaning) in terms {
-            let own = microclusters.iter().position(|body| body.term.as_deref() == Some(&term.to_string()));
+            let term = Some(term.to_string());
+            let own = microclusters.iter().position(|body| body.term == term);
             points.extend(match (meaning, own) {
                 (Meaning::Text(_), Some(own)) => vec![centres[own].clone()],
                 (Meaning::Text(text), None) => {
