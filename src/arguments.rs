@@ -1,10 +1,11 @@
 //! The commands and their options.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use findspot_engine::{Features, Learner, Limit, Via};
+use findspot_engine::{Features, Learner, Limit, Via, path_to_text};
 use serde::de::DeserializeOwned;
 
 use crate::inline::Pictures;
@@ -40,6 +41,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Open the web app, and index and watch the folders behind it
+    Serve(Serve),
     /// Add the photos in folders to the library, or bring them up to date
     Index(Index),
     /// Find photos by text, by example, or by both
@@ -73,6 +76,7 @@ Terms:
   like:PHOTO                    a whole photo, in the library or not
   like:PHOTO#3                  one of its regions (see `findspot regions`)
   like:PHOTO@0.1,0.2,0.5,0.9    a box: left, top, right, bottom, from 0 to 1
+  like:id:0123456789abcdef#3    a photo by its id, as --json and the web app give it
   cluster:17                    a node of a tree (see `findspot clusters`)
   keyword:rex                   what you named with `findspot keyword add`
 Filters:
@@ -110,9 +114,35 @@ pub struct Index {
 }
 
 #[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    pub index: Index,
+    /// The port; 0 for any that is free [default: the first free one from 7468]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// The address to listen at. Any but a loopback one needs a token
+    #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
+    pub host: IpAddr,
+    /// The access token [default: none on loopback, or else a random one]
+    #[arg(long, env = "FINDSPOT_TOKEN", hide_env_values = true)]
+    pub token: Option<String>,
+    /// The most that thumbnails take on disk
+    #[arg(long, value_name = "MB", default_value_t = 1000)]
+    pub thumbnail_mb: u32,
+    /// Do not open a browser
+    #[arg(long)]
+    pub no_open: bool,
+}
+
+/// Arguments that may hold a path that is not UTF-8.
+fn with_paths() -> impl TypedValueParser<Value = String> {
+    OsStringValueParser::new().map(path_to_text)
+}
+
+#[derive(Args)]
 pub struct Search {
     /// What to look for; several arguments are joined by spaces
-    #[arg(required = true)]
+    #[arg(required = true, value_parser = with_paths())]
     pub query: Vec<String>,
     #[command(flatten)]
     pub extent: Extent,
@@ -237,7 +267,7 @@ pub enum Keyword {
         /// In any script; letter case does not matter in searches
         word: String,
         /// like:PHOTO#3, like:PHOTO@box, like:PHOTO, cluster:17 or keyword:WORD
-        #[arg(required = true, value_name = "TERM")]
+        #[arg(required = true, value_name = "TERM", value_parser = with_paths())]
         terms: Vec<String>,
     },
     /// List the keywords

@@ -54,6 +54,7 @@ impl Progress {
                     format!("{done} of {total}, {rate:.1} files/s")
                 });
             }
+            IndexEvent::Scanned => {}
             IndexEvent::Arranging => self.start("arranging the trees"),
             IndexEvent::Skipped(skipped) => {
                 let line = format!("skipped {}: {}", skipped.path.display(), skipped.cause);

@@ -26,7 +26,7 @@ pub(super) fn run(arguments: &Clusters, context: &mut Context) -> Result<Outcome
         usize::MAX
     });
     if let (Some(id), true) = (arguments.id, arguments.members) {
-        listing.hits(&searcher.members(id, most)?)?;
+        listing.hits(&searcher.members(id, 0, most)?)?;
         return Ok(Outcome::Done);
     }
     let shelf = match arguments {
@@ -43,7 +43,7 @@ pub(super) fn run(arguments: &Clusters, context: &mut Context) -> Result<Outcome
         listing.output.remark(if shelf == Shelf::Learnt { learnt } else { "there is none" })?;
     }
     if let (Some(id), true) = (arguments.id, clusters.is_empty()) {
-        listing.write_sheet(&ranked(&searcher.members(id, LEAF_SHEET)?))?;
+        listing.write_sheet(&ranked(&searcher.members(id, 0, LEAF_SHEET)?))?;
         listing
             .output
             .remark(format!("cluster {id} has no clusters below it; --members lists its photos"))?;

@@ -1,3 +1,4 @@
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -7,16 +8,20 @@ use super::{Context, Outcome};
 use crate::arguments::Index;
 use crate::output::counted;
 
+/// A slip of the keyboard should leave no library behind.
+pub(super) fn check_folders(library: &Path, folders: &[PathBuf]) -> Result<()> {
+    match folders.iter().find(|folder| !folder.exists() && !library.exists()) {
+        Some(missing) => bail!("{}: there is no such folder", missing.display()),
+        None => Ok(()),
+    }
+}
+
 pub(super) fn run(arguments: &Index, context: &mut Context) -> Result<Outcome> {
     let started = Instant::now();
     let folder = context.library_folder()?;
-    // A slip of the keyboard should leave no library behind.
-    if !folder.exists() {
-        match arguments.folders.iter().find(|folder| !folder.exists()) {
-            Some(missing) => bail!("{}: there is no such folder", missing.display()),
-            None if arguments.folders.is_empty() => bail!("name a folder of photos: findspot index DIR"),
-            None => {}
-        }
+    check_folders(&folder, &arguments.folders)?;
+    if !folder.exists() && arguments.folders.is_empty() {
+        bail!("name a folder of photos: findspot index DIR");
     }
     let library = Library::create(&folder, arguments.features, context.store.clone())?;
     let report = library.index(&arguments.folders, &mut |event| context.progress.index(event))?;

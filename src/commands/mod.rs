@@ -10,6 +10,7 @@ mod refine;
 mod regions;
 mod search;
 mod searches;
+mod serve;
 mod status;
 
 use std::io::Write;
@@ -56,6 +57,7 @@ pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result
     };
     let context = &mut Context { library, store, progress, output: Output::new(json) };
     let outcome = match command {
+        Command::Serve(arguments) => serve::run(arguments, context),
         Command::Index(arguments) => index::run(&arguments, context),
         Command::Search(arguments) => search::run(&arguments, context),
         Command::Regions(arguments) => regions::run(&arguments, context),

@@ -18,7 +18,7 @@ pub(super) fn run(arguments: &Refine, context: &mut Context) -> Result<Outcome> 
     }
     let (library, output) = (context.open_library()?, &mut context.output);
     let searcher = library.searcher()?;
-    let mut search = searcher.saved(&arguments.name)?;
+    let mut search = searcher.saved(library.search_named(&arguments.name)?)?;
     search.options.limit = arguments.extent.limit();
     search.options.only_unjudged = arguments.unjudged;
     search.options.no_memory |= arguments.learning.no_memory;
@@ -33,8 +33,11 @@ pub(super) fn run(arguments: &Refine, context: &mut Context) -> Result<Outcome> 
     }
     let results = search.results()?;
     learn::start_if_due(&library)?;
-    let sources =
-        search.query().examples().chain(judgements.iter().map(|judgement| &*judgement.photo)).collect();
+    let sources = search
+        .query()
+        .examples()
+        .chain(judgements.iter().filter_map(|judgement| judgement.photo.path()))
+        .collect();
     search::show(
         &results,
         &search.options,

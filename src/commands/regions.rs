@@ -16,7 +16,7 @@ struct Region {
 
 pub(super) fn run(arguments: &Regions, context: &mut Context) -> Result<Outcome> {
     let library = context.open_library()?;
-    let masks = library.regions(&arguments.photo)?;
+    let masks = library.regions(&arguments.photo.clone().into())?;
     if let Some(path) = &arguments.draw {
         library.save_picture(&draw_regions(&arguments.photo, &masks)?, path, &[&arguments.photo])?;
     }

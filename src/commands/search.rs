@@ -10,15 +10,15 @@ pub(super) fn run(arguments: &Search, context: &mut Context) -> Result<Outcome> 
     let (query, library) = (Query::parse(&arguments.query.join(" "))?, context.open_library()?);
     let options = SearchOptions {
         limit: arguments.extent.limit(),
-        only_unjudged: false,
         via: arguments.via,
         no_memory: arguments.learning.no_memory,
         learner: arguments.learning.learner.unwrap_or_default(),
+        ..SearchOptions::default()
     };
     let (searcher, output) = (library.searcher()?, &mut context.output);
     let results = match &arguments.save {
         Some(name) => {
-            let (search, displaced) = searcher.save(name, &query, &options)?;
+            let (search, displaced) = searcher.save(Some(name), &query, &options)?;
             if let Some(kept) = displaced {
                 output.remark(format!("the earlier search of that name is kept as {kept}"))?;
             }

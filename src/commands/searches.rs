@@ -17,16 +17,13 @@ pub(super) fn run(action: Option<Searches>, context: &mut Context) -> Result<Out
             }
         }
         Searches::Show { name } => {
-            for judgement in library.judgements(&name)? {
+            for (_, judgement) in library.judgements(library.search_named(&name)?)? {
                 let verdict = if judgement.verdict == Some(Verdict::Yes) { "yes" } else { "no " };
-                output.line(
-                    &judgement,
-                    format!("{verdict}  {}{}", judgement.photo.display(), judgement.part),
-                )?;
+                output.line(&judgement, format!("{verdict}  {}{}", judgement.photo, judgement.part))?;
             }
         }
         Searches::Remove { name } => {
-            library.remove_search(&name)?;
+            library.remove_search(library.search_named(&name)?)?;
             output.line(&json!({ "removed": name }), format!("removed {name}"))?;
             learn::start_if_due(&library)?;
         }

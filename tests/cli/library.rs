@@ -1,4 +1,5 @@
 use std::fs::{self, File};
+use std::process::Stdio;
 
 use crate::sandbox::*;
 
@@ -49,12 +50,16 @@ fn lost_rows_are_rebuilt_by_the_next_index() {
 }
 
 #[test]
-fn a_second_writer_is_turned_away_while_readers_go_on() {
+fn a_second_writer_waits_its_turn_while_readers_go_on() {
     let sandbox = Sandbox::with_library();
     let lock = File::open(sandbox.path("library/index.lock")).unwrap();
     lock.lock().unwrap();
-    sandbox.fails(&["index", "photos"], "another findspot");
+    sandbox.save("photos/new.png", &scene(9, Some(RED), None));
+    let mut writer = sandbox.command(&["index", "photos"]).stdout(Stdio::null()).spawn().unwrap();
     assert_eq!(sandbox.found(&["like:photos/red-0.png", "--all"]).len(), 24);
+    drop(lock);
+    assert!(writer.wait().unwrap().success());
+    assert_eq!(sandbox.status()["photos"], 25);
 }
 
 #[test]

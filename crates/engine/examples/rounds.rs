@@ -14,11 +14,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         library.searcher()?,
         SearchOptions { limit: Limit::Top(30), only_unjudged: true, ..SearchOptions::default() },
     );
-    let (search, _) = searcher.save("timed rounds", &Query::parse(&query)?, &options)?;
+    let (search, _) = searcher.save(None, &Query::parse(&query)?, &options)?;
     let (mut hits, mut slowest) = (search.results()?.hits, Duration::ZERO);
     for _ in 0..4 {
         let judge = |(hit, rank): (Hit, usize)| Judgement {
-            photo: hit.path,
+            photo: hit.path.into(),
             part: Part::Whole,
             verdict: Some(if rank < 7 { Verdict::Yes } else { Verdict::No }),
         };
@@ -28,5 +28,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         slowest = slowest.max(started.elapsed());
     }
     println!("{}", slowest.as_secs_f32());
-    Ok(library.remove_search("timed rounds")?)
+    Ok(library.remove_search(search.id())?)
 }

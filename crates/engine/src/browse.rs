@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use findspot_mining::vector::highest;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::rows::Row;
 use crate::semantic::Microcluster;
@@ -16,7 +16,7 @@ const NAMING_SAMPLE: usize = 256;
 const NAMES: usize = 3;
 
 /// A family of clusters.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shelf {
     /// The region tree.
@@ -60,10 +60,10 @@ type Member = (usize, Option<usize>);
 /// Where a cluster is.
 enum Place {
     Node(TreeKind, usize),
-    Apart(Vec<Member>),
+    Apart(Microcluster),
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// The first `most` clusters on a shelf: for a tree those at its top. The largest come first,
     /// or the most unusual.
     pub fn clusters(&self, shelf: Shelf, most: usize) -> Result<Vec<Cluster>> {
@@ -84,16 +84,34 @@ impl Searcher<'_> {
         }
     }
 
-    /// Up to `most` of the photos with a member in `cluster`, the most typical first.
-    pub fn members(&self, cluster: u32, most: usize) -> Result<Vec<Hit>> {
+    /// The clusters from the top of its shelf down to `cluster` itself. Empty if it has no member left.
+    pub fn lineage(&self, cluster: u32) -> Result<Vec<Cluster>> {
+        match self.locate(cluster)? {
+            Place::Node(tree, node) => {
+                let (trees, mut lineage) = (self.trees()?, Vec::new());
+                let sizes = trees.sizes(tree);
+                for node in
+                    trees.frame(tree).shape.lineage(node).filter(|&above| above > 0 && sizes[node].0 > 0)
+                {
+                    lineage.splice(..0, self.describe_node(tree, node, &sizes)?);
+                }
+                Ok(lineage)
+            }
+            Place::Apart(microcluster) => Ok(self.describe_apart(&microcluster)?.into_iter().collect()),
+        }
+    }
+
+    /// Up to `most` of the photos with a member in `cluster`, the most typical first, after the first `offset`.
+    pub fn members(&self, cluster: u32, offset: usize, most: usize) -> Result<Vec<Hit>> {
         let mut ranked = self.by_typicality(match self.locate(cluster)? {
             Place::Node(tree, node) => self.members_of(self.trees()?, tree, node),
-            Place::Apart(members) => members,
+            Place::Apart(microcluster) => self.present_members(&microcluster),
         });
         let mut listed = vec![false; self.space.photos.len()];
         ranked.retain(|(_, (photo, _))| !std::mem::replace(&mut listed[*photo], true));
         ranked
             .into_iter()
+            .skip(offset)
             .take(most)
             .filter_map(|(score, member)| self.member_hit(member, score, cluster).transpose())
             .collect()
@@ -122,17 +140,33 @@ impl Searcher<'_> {
 
     fn below(&self, tree: TreeKind, parent: usize) -> Result<Vec<Cluster>> {
         let trees = self.trees()?;
-        let (frame, sizes, mut clusters) = (trees.frame(tree), trees.sizes(tree), Vec::new());
-        let shelf = if tree == TreeKind::Regions { Shelf::Regions } else { Shelf::Photos };
-        let filled =
-            |node: usize| frame.shape.children[node].iter().copied().filter(|&child| sizes[child].0 > 0);
-        for node in filled(parent) {
-            let cluster =
-                self.describe(frame.nodes[node].cluster, shelf, &self.members_of(trees, tree, node))?;
-            clusters.extend(cluster.map(|cluster| Cluster { children: filled(node).count(), ..cluster }));
+        let (sizes, mut clusters) = (trees.sizes(tree), Vec::new());
+        for &node in trees.frame(tree).shape.children[parent].iter().filter(|&&child| sizes[child].0 > 0) {
+            clusters.extend(self.describe_node(tree, node, &sizes)?);
         }
         clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.size));
         Ok(clusters)
+    }
+
+    fn describe_node(
+        &self,
+        tree: TreeKind,
+        node: usize,
+        sizes: &[(usize, usize)],
+    ) -> Result<Option<Cluster>> {
+        let (trees, shelf) =
+            (self.trees()?, if tree == TreeKind::Regions { Shelf::Regions } else { Shelf::Photos });
+        let frame = trees.frame(tree);
+        let children = frame.shape.children[node].iter().filter(|&&child| sizes[child].0 > 0).count();
+        let cluster = self.describe(frame.nodes[node].cluster, shelf, &self.members_of(trees, tree, node))?;
+        Ok(cluster.map(|cluster| Cluster { children, ..cluster }))
+    }
+
+    fn describe_apart(&self, part: &Microcluster) -> Result<Option<Cluster>> {
+        let shelf = if part.term.is_some() { Shelf::Learnt } else { Shelf::Unusual };
+        let cluster =
+            part.cluster.map_or(Ok(None), |id| self.describe(id, shelf, &self.present_members(part)))?;
+        Ok(cluster.map(|cluster| Cluster { term: part.term.clone(), degree: part.degree, ..cluster }))
     }
 
     fn microclusters(&self, shelf: Shelf, most: usize) -> Result<Vec<Cluster>> {
@@ -153,11 +187,7 @@ impl Searcher<'_> {
             shelved
                 .retain(|group| group.members.iter().filter(|member| shown.insert(member.photo)).count() > 0);
         }
-        let describe = |part: &Microcluster| {
-            let cluster = self.describe(part.cluster?, shelf, &self.present_members(part)).transpose()?;
-            Some(cluster.map(|cluster| Cluster { term: part.term.clone(), degree: part.degree, ..cluster }))
-        };
-        shelved.into_iter().filter_map(describe).take(most).collect()
+        shelved.into_iter().filter_map(|part| self.describe_apart(part).transpose()).take(most).collect()
     }
 
     /// `None` if no member is left to show.
@@ -191,7 +221,7 @@ impl Searcher<'_> {
         self.library.catalog().exemplars(cluster)?.ok_or(Error::NoSuchCluster(cluster))?;
         let search_space = self.search_space()?;
         let microcluster = search_space.microclusters.iter().find(|part| part.cluster == Some(cluster));
-        Ok(Place::Apart(self.present_members(microcluster.ok_or(Error::RetiredCluster(cluster))?)))
+        Ok(Place::Apart(microcluster.ok_or(Error::RetiredCluster(cluster))?.clone()))
     }
 
     /// In an order that does not depend on the order of indexing.

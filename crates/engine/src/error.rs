@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use findspot_vision::{DecodeError, Features};
 
-use crate::SyntaxError;
+use crate::{PhotoName, SyntaxError};
 
 /// The result of most calls.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -19,8 +19,12 @@ pub enum Error {
     Syntax(#[from] SyntaxError),
     #[error("{}: {cause}", path.display())]
     BadPhoto { path: PathBuf, cause: DecodeError },
-    #[error("{} has regions 1 to {count}, and no region {asked}", path.display())]
-    NoSuchRegion { path: PathBuf, asked: usize, count: usize },
+    #[error("{0} is not a photo of this library")]
+    NoSuchPhoto(PhotoName),
+    #[error("{} is offline, or has changed since it was indexed", .0.display())]
+    Offline(PathBuf),
+    #[error("{photo} has regions 1 to {count}, and no region {asked}")]
+    NoSuchRegion { photo: PhotoName, asked: usize, count: usize },
     #[error("there is no cluster {0}; `findspot clusters` lists them")]
     NoSuchCluster(u32),
     #[error("cluster {0} is from before the last rebuild; it still works as the term cluster:{0}")]
@@ -55,7 +59,7 @@ pub enum Error {
     NewerLibrary { path: PathBuf, found: String, known: String },
     #[error("{} is missing or cut short; `findspot index` rebuilds it", .0.display())]
     RowsLost(PathBuf),
-    #[error("another findspot is indexing into {}; try again when it has finished", .0.display())]
+    #[error("another findspot is building the trees of {}; try again in a moment", .0.display())]
     Busy(PathBuf),
     #[error("this user has no data folder; name a library with --library")]
     NoDataFolder,

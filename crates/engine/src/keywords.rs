@@ -4,10 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::photo_file::PhotoFile;
 use crate::specimen::Specimen;
 use crate::words::{checked_name, fold, tidy};
-use crate::{Error, Library, Query, Result, Term, Verdict};
+use crate::{ContentId, Error, Library, Query, Rect, Result, Term, Verdict};
 
 const MAX_EXAMPLES: usize = 1000;
 
@@ -31,7 +30,9 @@ impl Library {
     /// Adds the examples in `terms` to a keyword, new or not. They are on disk when this returns.
     pub fn add_keyword(&self, word: &str, terms: &[Query]) -> Result<Keyword> {
         // A library that was only opened, not created, lives in memory.
-        self.searcher()?;
+        if self.catalog().row_count()? == 0 {
+            return Err(Error::EmptyLibrary(self.folder().to_owned()));
+        }
         let mut examples = Vec::new();
         terms.iter().try_for_each(|terms| self.collect_examples(terms, &mut examples))?;
         self.extend_keyword(word, &examples, &terms.iter().flat_map(Query::examples).collect::<Vec<_>>())
@@ -57,6 +58,15 @@ impl Library {
                 _ => Err(Error::Refused(format!("a keyword has from 1 to {MAX_EXAMPLES} examples"))),
             }
         })
+    }
+
+    /// A picture to show for a term: the photo of its first example, and the box in that. Text has none.
+    pub fn cover(&self, term: &Term) -> Result<Option<(ContentId, Rect)>> {
+        if let Term::Like { photo, part: crate::Part::Box(rect) } = term {
+            return Ok(Some((ContentId::of(&self.source(photo)?.hash), *rect)));
+        }
+        let first = self.examples_of(term)?.into_iter().find(|(_, verdict)| *verdict == Verdict::Yes);
+        Ok(first.map(|(specimen, _)| (ContentId::of(&specimen.hash), specimen.bounds)))
     }
 
     /// Changes a keyword's word, or only its letter case.
@@ -85,7 +95,7 @@ impl Library {
     pub(crate) fn examples_of(&self, term: &Term) -> Result<Vec<(Specimen, Verdict)>> {
         let specimens = match term {
             Term::Text(_) => Vec::new(),
-            Term::Like { photo, part } => vec![self.specimen_in(&PhotoFile::read(photo)?, *part)?],
+            Term::Like { photo, part } => vec![self.specimen_in(&self.source(photo)?, *part, photo)?],
             Term::Cluster(cluster) => self.specimens_in_cluster(*cluster)?,
             Term::Keyword(word) => {
                 let examples = self.catalog().keyword_examples(&tidy(word))?;

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::rows::RowWriter;
 use crate::{Error, KeptOutliers, Library, Result};
 
 /// The search space is due once the photos or the log have changed by this share, so that all
@@ -43,7 +42,7 @@ impl Library {
         let (started, searcher) = (Instant::now(), self.searcher()?);
         let learning = self.learning_lock()?;
         learning.lock().map_err(Error::io(self.folder()))?;
-        searcher.rebuild_trees(&RowWriter::lock(self.folder(), self.features().dimensions())?)?;
+        searcher.rebuild_trees(&self.row_writer()?)?;
         let tree_seconds = started.elapsed().as_secs_f32();
         outliers.map_or(Ok(()), |kept| self.catalog().set_kept_outliers(kept))?;
         let (built, trees) = (searcher.rebuild_search_space()?, searcher.trees()?);

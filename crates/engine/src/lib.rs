@@ -17,34 +17,52 @@ mod catalog;
 mod error;
 pub mod eval;
 mod feedback;
+mod file_cache;
 mod index;
 mod keywords;
 mod learn;
 mod library;
 mod paths;
 mod photo_file;
+mod photo_name;
 pub mod picture;
 mod query;
+mod recent;
 mod rows;
 mod search;
 mod semantic;
+mod source;
 mod space;
 mod specimen;
 mod status;
+mod thumbnail;
+mod timeline;
 mod trees;
 mod words;
 
 pub use browse::{Cluster, Shelf};
 pub use error::{Error, Result};
 pub use feedback::{Gap, Judgement, Learner, LogReport, SavedSearch, SearchSummary, Verdict};
-pub use findspot_vision::{Features, Kernel, Mask, ModelProgress, ModelStore, Rect};
-pub use index::{IndexEvent, IndexReport};
+pub use findspot_vision::{
+    Error as VisionError, Features, Kernel, Mask, ModelProgress, ModelStore, Rect, Ring,
+};
+pub use index::{IndexEvent, IndexOptions, IndexReport};
 pub use keywords::Keyword;
 pub use learn::LearnReport;
 pub use library::Library;
+pub use paths::path_to_text;
+pub use photo_name::{ContentId, PhotoName};
 pub use query::{Filter, Part, Query, SyntaxError, Term};
 pub use search::{Hit, HitRegion, Limit, Results, SearchOptions, Searcher, Via};
 pub use semantic::KeptOutliers;
+pub use source::MAX_UPLOAD_BYTES;
 pub use status::{Folder, Skipped, Status};
+pub use thumbnail::{Original, Size};
+pub use timeline::Photo;
 
 use self::trees::TreeKind;
+
+/// What these locks guard stays sound if a holder panics.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

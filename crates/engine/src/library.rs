@@ -2,22 +2,42 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use findspot_vision::{Cores, Extraction, Extractor, Features, Mask, ModelStore, Rect, Region};
+use findspot_vision::{Extraction, Extractor, Features, Mask, ModelStore, Ring};
+use image::RgbImage;
 
-use crate::catalog::{self, Catalog, StoredPhoto};
-use crate::photo_file::{ContentHash, PhotoFile};
-use crate::rows::{RowWriter, Rows};
-use crate::{Error, Result};
+use crate::catalog::{self, Catalog, Lease, Pool};
+use crate::file_cache::FileCache;
+use crate::photo_file::ContentHash;
+use crate::recent::Recent;
+use crate::rows::RowWriter;
+use crate::{Error, Query, Result};
 
-/// Photos, their regions, and the user's work on them, kept in one folder.
-pub struct Library {
+/// Photos, their regions, and the user's work on them, kept in one folder. Clones share everything.
+#[derive(Clone)]
+pub struct Library(pub(crate) Arc<Shared>, Reach);
+
+/// What a handle may read.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Anything,
+    OwnPhotos,
+}
+
+pub(crate) struct Shared {
     folder: PathBuf,
-    catalog: Mutex<Catalog>,
+    catalogs: Pool,
     features: Features,
     store: ModelStore,
     extractor: OnceLock<Box<dyn Extractor>>,
+    pub thumbnails: FileCache,
+    pub uploads: FileCache,
+    pub pixels: Recent<ContentHash, Arc<RgbImage>, 16>,
+    /// By photo, and the bits of a box's edges.
+    pub extractions: Recent<(ContentHash, Option<[u32; 4]>), Extraction, 64>,
+    pub outlines: Recent<ContentHash, Vec<(Mask, Vec<Ring>)>, 1024>,
+    pub texts: Recent<String, Vec<f32>, 256>,
 }
 
 impl Library {
@@ -30,7 +50,7 @@ impl Library {
     pub fn open(folder: &Path, store: ModelStore) -> Result<Self> {
         let exists = folder.join(catalog::FILE_NAME).try_exists().map_err(Error::io(folder))?;
         let catalog = if exists { Catalog::open(folder, Features::default()) } else { Catalog::empty() };
-        Self::with_catalog(folder, catalog?, store)
+        Self::with_catalog(folder, catalog?, exists.then_some(folder), store)
     }
 
     /// Opens the library in `folder`, creating it if need be. `features` defaults to the library's own.
@@ -49,16 +69,17 @@ impl Library {
             let _no_run_under_way = RowWriter::lock(folder, asked.dimensions())?;
             catalog.set_features_if_unused(asked)?;
         }
-        let library = Self::with_catalog(folder, catalog, store)?;
+        let library = Self::with_catalog(folder, catalog, Some(folder), store)?;
         match features {
-            Some(asked) if asked != library.features => {
-                Err(Error::OtherFeatures { has: library.features, asked })
+            Some(asked) if asked != library.features() => {
+                Err(Error::OtherFeatures { has: library.features(), asked })
             }
             _ => Ok(library),
         }
     }
 
-    fn with_catalog(folder: &Path, catalog: Catalog, store: ModelStore) -> Result<Self> {
+    /// `home` is the folder that holds the catalog, if any does.
+    fn with_catalog(folder: &Path, catalog: Catalog, home: Option<&Path>, store: ModelStore) -> Result<Self> {
         let folder =
             folder.canonicalize().or_else(|_| std::path::absolute(folder)).map_err(Error::io(folder))?;
         let (name, version) = catalog.features()?;
@@ -72,71 +93,74 @@ impl Library {
                 known,
             });
         };
-        Ok(Self { folder, catalog: Mutex::new(catalog), features, store, extractor: OnceLock::new() })
+        let shared = Shared {
+            catalogs: Pool::new(catalog, home.and_then(|home| std::path::absolute(home).ok())),
+            thumbnails: FileCache::new(folder.join("thumbnails")),
+            uploads: FileCache::new(folder.join("uploads")),
+            folder,
+            features,
+            store,
+            extractor: OnceLock::new(),
+            pixels: Recent::default(),
+            extractions: Recent::default(),
+            outlines: Recent::default(),
+            texts: Recent::default(),
+        };
+        Ok(Self(Arc::new(shared), Reach::Anything))
+    }
+
+    /// A handle for requests from others. It looks a path up in the catalog and never on disk, so it
+    /// reads only photos that were indexed or uploaded. Nor does it wait for a model to be fetched.
+    pub fn confined(&self) -> Self {
+        Self(self.0.clone(), Reach::OwnPhotos)
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        self.1 == Reach::OwnPhotos
+    }
+
+    /// Reads a query whose unquoted paths are those that this handle may read.
+    pub fn parse(&self, query: &str) -> Result<Query> {
+        Ok(Query::parse_with(query, &|path| self.has_path(path))?)
+    }
+
+    /// Changes whenever a [`Searcher`](crate::Searcher) made earlier is out of date.
+    pub fn revision(&self) -> Result<i64> {
+        self.catalog().revision()
+    }
+
+    /// Fetches and loads the extractor's model now, not at its first use.
+    pub fn prepare(&self) -> Result<()> {
+        self.extractor().map(drop)
     }
 
     /// The library's folder, as an absolute path.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.0.folder
     }
 
     /// The library's extractor.
     pub fn features(&self) -> Features {
-        self.features
+        self.0.features
     }
 
-    /// The regions of a photo, in the library or not. Region 1 comes first.
-    pub fn regions(&self, photo: &Path) -> Result<Vec<Mask>> {
-        Ok(self
-            .extraction(&PhotoFile::read(photo)?, &[])?
-            .regions
-            .into_iter()
-            .map(|region| region.mask)
-            .collect())
-    }
-
-    pub(crate) fn catalog(&self) -> MutexGuard<'_, Catalog> {
-        self.catalog.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn catalog(&self) -> Lease<'_> {
+        self.0.catalogs.lease()
     }
 
     /// Loaded on first use, since much needs no model.
     pub(crate) fn extractor(&self) -> Result<&dyn Extractor> {
-        if let Some(extractor) = self.extractor.get() {
+        if let Some(extractor) = self.0.extractor.get() {
             return Ok(extractor.as_ref());
         }
-        let loaded = self.features.load(&self.store)?;
-        Ok(self.extractor.get_or_init(|| loaded).as_ref())
-    }
-
-    /// What the library holds for this content if that is enough, or else a fresh extraction.
-    pub(crate) fn extraction(&self, file: &PhotoFile, boxes: &[Rect]) -> Result<Extraction> {
-        let stored = self.catalog().photo_with_hash(&file.hash())?;
-        if let Some(photo) = stored.filter(|_| boxes.is_empty()) {
-            return self.stored_extraction(&photo);
-        }
-        let pixels = file.decode(self.features.short_side())?.pixels;
-        Ok(self.extractor()?.extract(&pixels, boxes, Cores::All))
-    }
-
-    pub(crate) fn stored_extraction(&self, photo: &StoredPhoto) -> Result<Extraction> {
-        let rows = Rows::open(&self.folder, self.features.dimensions(), photo.first_row + 1 + photo.regions)?;
-        let (parts, masks) = (rows.of(photo), self.catalog().masks(photo.id)?);
-        let regions = masks
-            .into_iter()
-            .zip(parts.regions())
-            .map(|(mask, row)| Region { mask, description: row.description() });
-        Ok(Extraction { whole: parts.whole().description(), regions: regions.collect(), boxes: Vec::new() })
-    }
-
-    /// The photo that the library holds for a file, however the path is spelled.
-    pub(crate) fn photo_at(&self, path: &Path) -> Result<Option<(StoredPhoto, ContentHash)>> {
-        let spellings = [std::path::absolute(path), path.canonicalize()].into_iter().flatten();
-        spellings.filter_map(|path| self.catalog().photo_at(&path).transpose()).next().transpose()
+        let store = ModelStore { only_if_ready: self.is_confined(), ..self.0.store.clone() };
+        let loaded = self.features().load(&store)?;
+        Ok(self.0.extractor.get_or_init(|| loaded).as_ref())
     }
 
     /// The same photos under a copy of the catalog in `folder`, without the user's work.
     pub(crate) fn scratch_copy(&self, folder: &Path) -> Result<Self> {
-        let catalog = self.catalog().copy_without_work(folder, self.features)?;
-        Self::with_catalog(&self.folder, catalog, self.store.clone())
+        let catalog = self.catalog().copy_without_work(folder, self.features())?;
+        Self::with_catalog(self.folder(), catalog, Some(folder), self.0.store.clone())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use findspot_vision::{DecodeError, MAX_FILE_BYTES, Photo};
 
@@ -16,13 +16,13 @@ pub(crate) fn key_of(hash: &ContentHash) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|at| hash[at]))
 }
 
-pub(crate) struct PhotoFile<'a> {
-    pub path: &'a Path,
+pub(crate) struct PhotoFile {
+    pub path: PathBuf,
     pub bytes: Vec<u8>,
 }
 
-impl<'a> PhotoFile<'a> {
-    pub fn read(path: &'a Path) -> Result<Self> {
+impl PhotoFile {
+    pub fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).map_err(Error::io(path))?;
         // Reading a pipe or a device might never end.
         if !metadata.is_file() {
@@ -31,7 +31,7 @@ impl<'a> PhotoFile<'a> {
         if metadata.len() > MAX_FILE_BYTES {
             return Err(Error::BadPhoto { path: path.to_owned(), cause: DecodeError::FileTooLarge });
         }
-        Ok(Self { path, bytes: fs::read(path).map_err(Error::io(path))? })
+        Ok(Self { path: path.to_owned(), bytes: fs::read(path).map_err(Error::io(path))? })
     }
 
     pub fn hash(&self) -> ContentHash {
@@ -39,7 +39,7 @@ impl<'a> PhotoFile<'a> {
     }
 
     pub fn decode(&self, short_side: u32) -> Result<Photo> {
-        findspot_vision::decode(&self.bytes, self.path, short_side)
+        findspot_vision::decode(&self.bytes, &self.path, short_side)
             .map_err(|cause| Error::BadPhoto { path: self.path.to_owned(), cause })
     }
 }

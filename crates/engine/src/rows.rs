@@ -3,7 +3,7 @@
 //! A photo has a row for its whole, then one for each region. Rows count once the catalog names
 //! them; anything after those is left from an interrupted run and gets overwritten.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -162,15 +162,29 @@ pub(crate) struct RowWriter {
 }
 
 impl RowWriter {
+    /// Waits for any other writer, which holds the lock for one commit or one build of the trees.
     pub fn lock(folder: &Path, dimensions: usize) -> Result<Self> {
+        Self::after(folder, dimensions, |lock| lock.lock().map_err(TryLockError::Error))
+    }
+
+    /// Fails with [`Error::Busy`] where [`lock`](Self::lock) would wait.
+    pub fn try_lock(folder: &Path, dimensions: usize) -> Result<Self> {
+        Self::after(folder, dimensions, File::try_lock)
+    }
+
+    fn after(
+        folder: &Path,
+        dimensions: usize,
+        take: impl Fn(&File) -> std::result::Result<(), TryLockError>,
+    ) -> Result<Self> {
         let open = |path: &Path| {
             File::options().create(true).write(true).truncate(false).open(path).map_err(Error::io(path))
         };
         let lock_path = folder.join("index.lock");
         let lock = open(&lock_path)?;
-        lock.try_lock().map_err(|error| match error {
-            std::fs::TryLockError::WouldBlock => Error::Busy(folder.to_owned()),
-            std::fs::TryLockError::Error(error) => Error::io(&lock_path)(error),
+        take(&lock).map_err(|error| match error {
+            TryLockError::WouldBlock => Error::Busy(folder.to_owned()),
+            TryLockError::Error(error) => Error::io(&lock_path)(error),
         })?;
         let path = folder.join(FILE_NAME);
         Ok(Self { file: open(&path)?, path, row_size: row_size(dimensions), _lock: lock })

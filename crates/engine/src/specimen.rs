@@ -2,20 +2,18 @@
 
 use std::path::Path;
 
-use findspot_vision::{Extraction, Mask, Rect, fit};
-use image::codecs::jpeg::JpegEncoder;
+use findspot_vision::{Extraction, Mask, Rect};
 
 use crate::photo_file::{ContentHash, PhotoFile};
 use crate::rows::{self, Parts};
+use crate::source::Source;
 use crate::space::Space;
-use crate::{Error, Library, Part, Result};
+use crate::{ContentId, Error, Library, Part, PhotoName, Result, Size, thumbnail};
 
 /// A box begins to count as the whole photo at this area.
 const LARGE_BOX: f32 = 0.6;
 /// The least area that a row can hold.
 const MIN_AREA: f32 = 1e-4;
-/// The longer side of the copy that is kept of an example's photo.
-const COPY_SIDE: u32 = 448;
 
 /// A region, a box or a whole photo, described.
 #[derive(Clone)]
@@ -57,16 +55,6 @@ impl Specimen {
         Self { hash, bounds, mask, rows }
     }
 
-    /// For a part that the user has named in the photo at `path`.
-    pub fn checked(photo: Extraction, part: Part, hash: ContentHash, path: &Path) -> Result<Self> {
-        match (part, photo.regions.len()) {
-            (Part::Region(asked), count) if !(1..=count).contains(&asked) => {
-                Err(Error::NoSuchRegion { path: path.to_owned(), asked, count })
-            }
-            _ => Ok(Self::new(photo, part, hash)),
-        }
-    }
-
     pub fn parts(&self, space: &Space) -> Parts<'_> {
         Parts::new(&self.rows, space.dimensions())
     }
@@ -74,10 +62,15 @@ impl Specimen {
 
 impl Library {
     /// Describes a part of a photo, in the library or not.
-    pub(crate) fn specimen_in(&self, file: &PhotoFile, part: Part) -> Result<Specimen> {
+    pub(crate) fn specimen_in(&self, source: &Source, part: Part, name: &PhotoName) -> Result<Specimen> {
         let part = if part == Part::Box(Rect::WHOLE) { Part::Whole } else { part };
-        let boxes: &[Rect] = if let Part::Box(rect) = &part { std::slice::from_ref(rect) } else { &[] };
-        Specimen::checked(self.extraction(file, boxes)?, part, file.hash(), file.path)
+        let photo = self.extraction(source, if let Part::Box(rect) = part { Some(rect) } else { None })?;
+        match (part, photo.regions.len()) {
+            (Part::Region(asked), count) if !(1..=count).contains(&asked) => {
+                Err(Error::NoSuchRegion { photo: name.clone(), asked, count })
+            }
+            _ => Ok(Specimen::new(photo, part, source.hash)),
+        }
     }
 
     /// The typical members of a cluster, present or past.
@@ -103,19 +96,14 @@ impl Library {
             if copies.iter().any(|copy| copy.0 == hash) || self.catalog().has_copy(&hash)? {
                 continue;
             }
-            let photo = self.catalog().photo_with_hash(&hash)?;
-            let own = photo.map_or(Ok(Vec::new()), |photo| self.catalog().paths_of(photo.id))?;
-            let mut paths = own.iter().map(|path| path.as_path()).chain(others.iter().copied());
-            copies.extend(paths.find_map(|path| Some((hash, small_copy(path, &hash)?))));
+            let others =
+                others.iter().filter(|_| !self.is_confined()).filter_map(|path| PhotoFile::read(path).ok());
+            let own = self.file_or_copy_of(ContentId::of(&hash)).ok();
+            let file = own.into_iter().chain(others.filter(|file| file.hash() == hash)).next();
+            let side = Size::Small.short_side();
+            let pixels = file.and_then(|file| file.decode(side).ok()).map(|photo| photo.pixels);
+            copies.extend(pixels.map(|pixels| (hash, thumbnail::jpeg(&pixels, side))));
         }
         Ok(copies)
     }
-}
-
-fn small_copy(path: &Path, hash: &ContentHash) -> Option<Vec<u8>> {
-    let file = PhotoFile::read(path).ok().filter(|file| file.hash() == *hash)?;
-    let (pixels, mut jpeg) = (file.decode(COPY_SIDE).ok()?.pixels, Vec::new());
-    let side = COPY_SIDE.min(pixels.width().max(pixels.height()));
-    fit(&pixels, side, side).write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, 85)).ok()?;
-    Some(jpeg)
 }

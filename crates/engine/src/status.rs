@@ -31,6 +31,9 @@ pub struct Status {
     pub bytes: u64,
     /// What was indexed.
     pub folders: Vec<Folder>,
+    /// Folders inside those that are left out.
+    #[serde(serialize_with = "paths::serialize_all")]
+    pub excluded: Vec<PathBuf>,
 }
 
 /// A folder that was indexed.
@@ -47,7 +50,7 @@ pub struct Folder {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Skipped {
     /// Its absolute path.
-    #[serde(serialize_with = "paths::serialize")]
+    #[serde(flatten, serialize_with = "paths::serialize_exactly")]
     pub path: PathBuf,
     /// Why.
     pub cause: String,
@@ -78,6 +81,7 @@ impl Library {
             skipped: skipped.len(),
             bytes: entries.filter_map(|entry| entry.metadata().ok()).map(|file| file.len()).sum(),
             folders,
+            excluded: catalog.exclusions()?,
         })
     }
 

@@ -15,6 +15,8 @@ pub enum Error {
         files.join(" and ")
     )]
     ModelUnavailable { cause: String, files: Vec<&'static str>, page: String },
+    #[error("the model is not on this machine yet")]
+    ModelNotReady,
     #[error("the model file {} is damaged: {cause}", path.display())]
     DamagedModel { path: PathBuf, cause: String },
     #[error("this user has no cache folder; set FINDSPOT_CACHE to a folder for models")]

@@ -123,6 +123,12 @@ impl Mask {
         self.bytes[2..].iter().map(|byte| byte.count_ones()).sum::<u32>() as f32 / (columns * rows) as f32
     }
 
+    /// Smooth lines around the cells.
+    pub fn rings(&self) -> Vec<crate::Ring> {
+        let (columns, rows) = self.grid();
+        crate::contour::rings(columns, rows, |cell| self.holds(cell))
+    }
+
     /// The smallest box around the mask.
     pub fn bounds(&self) -> Rect {
         let (columns, rows) = self.grid();

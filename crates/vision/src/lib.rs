@@ -17,6 +17,7 @@
 
 mod blobworld;
 mod colour;
+mod contour;
 mod correlogram;
 mod decode;
 mod error;
@@ -30,6 +31,7 @@ mod resize;
 mod siglip2;
 
 pub use colour::Palette;
+pub use contour::Ring;
 pub use correlogram::colour_histogram;
 pub use decode::{DecodeError, HEAD_LENGTH, MAX_FILE_BYTES, Photo, date_taken, decode, is_image};
 pub use error::Error;

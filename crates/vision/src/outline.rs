@@ -36,6 +36,11 @@ pub struct Outlines {
 }
 
 impl Outlines {
+    /// The lines around a region, counted from zero.
+    pub fn rings(&self, region: usize) -> Vec<crate::Ring> {
+        crate::contour::rings(self.width, self.height, |point| self.labels[point] == region)
+    }
+
     /// The region of each pixel, row by row, at any size, with borders smoothed between points.
     pub fn at_size(&self, width: u32, height: u32) -> Vec<usize> {
         // The three nearest points along one axis, weighted by a quadratic B-spline.

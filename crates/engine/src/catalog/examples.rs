@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Catalog, Json};
 use crate::photo_file::ContentHash;
 use crate::specimen::Specimen;
-use crate::{Result, Verdict};
+use crate::{ContentId, Result, Verdict};
 
 #[derive(Serialize, Deserialize)]
 struct Geometry {
@@ -58,6 +58,12 @@ impl Catalog {
 
     pub fn has_copy(&self, hash: &ContentHash) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM copies WHERE hash = ?)", [hash])
+    }
+
+    /// The whole hash, and the JPEG.
+    pub fn copy_with_key(&self, id: ContentId) -> Result<Option<(ContentHash, Vec<u8>)>> {
+        let sql = "SELECT hash, jpeg FROM copies WHERE hash BETWEEN ? AND ?";
+        Ok(self.all(sql, super::photos::hashes_of(id), |row| row.try_into())?.pop())
     }
 
     pub fn add_copies(&self, copies: &[(ContentHash, Vec<u8>)]) -> Result<()> {

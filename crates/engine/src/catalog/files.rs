@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use jiff::civil::Date;
+use jiff::civil::DateTime;
 
 use super::{Catalog, PhotoId};
 use crate::photo_file::ContentHash;
@@ -35,7 +35,7 @@ pub(crate) struct FileRecord {
     pub photo: PhotoId,
     pub path: PathBuf,
     pub modified_ns: i64,
-    pub taken: Option<Date>,
+    pub taken: Option<DateTime>,
 }
 
 /// The bounds between which the paths of `root` and of all below it sort, among a few others.
@@ -46,6 +46,10 @@ fn range(root: &Path) -> (&[u8], Vec<u8>) {
 impl Catalog {
     pub fn folders(&self) -> Result<Vec<PathBuf>> {
         self.all("SELECT path FROM folders ORDER BY path", [], |row| Ok(paths::from_bytes(row.get(0)?)))
+    }
+
+    pub fn exclusions(&self) -> Result<Vec<PathBuf>> {
+        self.all("SELECT path FROM exclusions ORDER BY path", [], |row| Ok(paths::from_bytes(row.get(0)?)))
     }
 
     pub fn add_folder(&self, path: &Path) -> Result<()> {
@@ -66,6 +70,14 @@ impl Catalog {
             ))
         })?;
         Ok(files.into_iter().filter(|(path, _)| path.starts_with(root)).collect())
+    }
+
+    /// Whether `root` is a known file, or a folder above one.
+    pub fn has_files_under(&self, root: &Path) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM files WHERE path = ? OR path BETWEEN ? AND ?)";
+        let inside = root.join("");
+        let (low, high) = range(&inside);
+        Ok(root.is_absolute() && self.one(sql, (paths::to_bytes(root), low, high))?)
     }
 
     pub fn set_file(&self, path: &Path, stamp: Stamp, verdict: &FileVerdict) -> Result<()> {
@@ -93,8 +105,8 @@ impl Catalog {
     pub fn photo_files(&self) -> Result<Vec<FileRecord>> {
         let sql = "SELECT photo, path, modified_ns, taken FROM files JOIN photos ON photos.id = photo";
         self.all(sql, [], |row| {
-            let (photo, path, modified_ns, taken): (_, _, _, Option<String>) = row.try_into()?;
-            let taken = taken.and_then(|date| date.parse().ok());
+            let (photo, path, modified_ns, taken): (_, _, _, _) = row.try_into()?;
+            let taken = super::photos::taken(taken);
             Ok(FileRecord { photo: PhotoId(photo), path: paths::from_bytes(path), modified_ns, taken })
         })
     }

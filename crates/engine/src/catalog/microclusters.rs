@@ -65,6 +65,7 @@ impl Catalog {
 
     pub fn replace_search_space(&self, space: &SearchSpace) -> Result<()> {
         self.0.execute_batch("DELETE FROM search_space; DELETE FROM microclusters")?;
+        self.revise()?;
         let photos: Vec<u32> = space.photos.iter().map(|photo| photo.0 as u32).collect();
         let splits: Vec<u32> =
             space.tree.splits.iter().flat_map(|&(axis, from)| [axis as u32, from.to_bits()]).collect();

@@ -6,29 +6,36 @@ mod files;
 mod keywords;
 mod microclusters;
 mod photos;
+mod pool;
 mod searches;
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use findspot_vision::Features;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use rusqlite::{Connection, ErrorCode, Params, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::clusters::{Exemplar, Placement, StoredNode};
 pub(crate) use self::files::{FileRecord, FileVerdict, Stamp};
 pub(crate) use self::photos::{NewPhoto, PhotoId, StoredPhoto};
+pub(crate) use self::pool::{Lease, Pool};
 pub(crate) use self::searches::{LogState, Logged, SearchId, StoredTerm};
 use crate::{Error, Result};
 
 pub(crate) const FILE_NAME: &str = "catalog.sqlite";
 /// Covers every file in the library's folder.
-pub(crate) const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 2;
+/// From each format to the next.
+const MIGRATIONS: [&str; FORMAT_VERSION as usize - 1] = [include_str!("to_format_2.sql")];
+const PATIENCE: Duration = Duration::from_secs(60);
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"fspt");
 
-pub(crate) struct Catalog(Connection);
+/// One connection. The writers of a process queue at the mutex, since SQLite would have them poll.
+pub(crate) struct Catalog(Connection, Arc<Mutex<()>>);
 
 /// A column of JSON.
 struct Json<T>(T);
@@ -59,8 +66,8 @@ impl Catalog {
     /// Opens the catalog in `folder`, creating it for `features` if there is none.
     pub fn open(folder: &Path, features: Features) -> Result<Self> {
         let path = folder.join(FILE_NAME);
-        let catalog = Self(Connection::open(&path)?);
-        catalog.0.busy_timeout(Duration::from_secs(30))?;
+        let catalog = Self(Connection::open(&path)?, Arc::default());
+        catalog.0.busy_timeout(PATIENCE)?;
         let identity = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
             FROM pragma_application_id, pragma_user_version";
         match catalog.0.query_row(identity, [], |row| <(i32, u32, u32)>::try_from(row)) {
@@ -69,19 +76,41 @@ impl Catalog {
                 let [found, known] = [version, FORMAT_VERSION].map(|version| format!("format {version}"));
                 return Err(Error::NewerLibrary { path: folder.to_owned(), found, known });
             }
+            Ok((APPLICATION_ID, 1.., _)) => catalog.migrate()?,
             Ok((0, 0, 0)) => catalog.create(features)?,
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
                 return Err(error.into());
             }
             _ => return Err(Error::NotALibrary(path)),
         }
-        catalog.0.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")?;
-        Ok(catalog)
+        catalog.configured()
+    }
+
+    /// A further connection to a catalog that is open.
+    fn reopen(folder: &Path, writing: Arc<Mutex<()>>) -> Result<Self> {
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
+        Self(Connection::open_with_flags(folder.join(FILE_NAME), flags)?, writing).configured()
+    }
+
+    fn configured(self) -> Result<Self> {
+        self.0.busy_timeout(PATIENCE)?;
+        self.0.set_prepared_statement_cache_capacity(64);
+        self.0.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")?;
+        Ok(self)
+    }
+
+    fn migrate(&self) -> Result<()> {
+        self.write(|| {
+            // Another process may have got here first.
+            let version = self.one::<u32>("PRAGMA user_version", [])?;
+            MIGRATIONS.iter().skip(version as usize - 1).try_for_each(|step| self.0.execute_batch(step))?;
+            Ok(self.0.pragma_update(None, "user_version", FORMAT_VERSION.max(version))?)
+        })
     }
 
     /// Stands in for a library that does not exist yet.
     pub fn empty() -> Result<Self> {
-        let catalog = Self(Connection::open_in_memory()?);
+        let catalog = Self(Connection::open_in_memory()?, Arc::default());
         catalog.create(Features::default())?;
         Ok(catalog)
     }
@@ -124,8 +153,18 @@ impl Catalog {
         self.run(sql, (features.name(), features.version())).map(drop)
     }
 
+    pub fn revision(&self) -> Result<i64> {
+        self.one("SELECT revision FROM library", [])
+    }
+
+    /// Tells those who hold a searcher that the photos, or what is derived from them, have changed.
+    pub fn revise(&self) -> Result<()> {
+        self.run("UPDATE library SET revision = revision + 1", []).map(drop)
+    }
+
     /// Makes all of the changes in `work` durable, or none.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _turn = crate::locked(&self.1);
         self.transaction(TransactionBehavior::Immediate, work)
     }
 

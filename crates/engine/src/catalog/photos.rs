@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use findspot_vision::Mask;
-use jiff::civil::Date;
+use jiff::civil::DateTime;
 
 use super::Catalog;
 use crate::photo_file::{ContentHash, key_of};
-use crate::{Result, paths};
+use crate::{ContentId, Photo, Result, paths};
 
 /// A photo's number in one library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -26,7 +26,7 @@ pub(crate) struct StoredPhoto {
 pub(crate) struct NewPhoto {
     pub hash: ContentHash,
     pub size: (u32, u32),
-    pub taken: Option<Date>,
+    pub taken: Option<DateTime>,
     pub masks: Vec<Mask>,
     pub rows: Vec<u8>,
 }
@@ -41,7 +41,62 @@ fn stored_photo(row: &rusqlite::Row) -> rusqlite::Result<StoredPhoto> {
     })
 }
 
+/// From a row that starts with the columns `id, hash, first_row, regions`.
+fn with_hash(row: &rusqlite::Row) -> rusqlite::Result<(StoredPhoto, ContentHash)> {
+    Ok((stored_photo(row)?, row.get(1)?))
+}
+
+pub(super) fn taken(column: Option<String>) -> Option<DateTime> {
+    column?.parse().ok()
+}
+
+/// The bounds between which the hashes that start with `id` sort.
+pub(super) fn hashes_of(id: ContentId) -> [Vec<u8>; 2] {
+    [0, 0xff].map(|filler| [&id.0.to_be_bytes()[..], &[filler; 24]].concat())
+}
+
 impl Catalog {
+    /// `None` unless a file holds it.
+    pub fn photo(&self, id: ContentId) -> Result<Option<Photo>> {
+        self.photo_with_key(id)?.map_or(Ok(None), |(photo, _)| self.photo_numbered(photo.id))
+    }
+
+    /// `None` unless a file holds it.
+    pub fn photo_numbered(&self, id: PhotoId) -> Result<Option<Photo>> {
+        let sql =
+            "SELECT hash, width, height, taken, path, modified_ns FROM photos JOIN files ON photo = photos.id
+            WHERE photos.id = ? ORDER BY modified_ns, path LIMIT 1";
+        let read = |row: &rusqlite::Row| {
+            let (hash, width, height, date, path, modified_ns) = row.try_into()?;
+            Ok(Photo::new(
+                ContentId::of(&hash),
+                (width, height),
+                taken(date),
+                &paths::from_bytes(path),
+                modified_ns,
+            ))
+        };
+        Ok(self.all(sql, [id.0], read)?.pop())
+    }
+
+    /// For each photo that has a file: when it was taken, and the time of its oldest file.
+    pub fn photo_dates(&self) -> Result<Vec<(PhotoId, Option<DateTime>, i64)>> {
+        let sql = "SELECT photo, taken, min(modified_ns) FROM files JOIN photos ON photo = photos.id GROUP BY photo";
+        self.all(sql, [], |row| Ok((PhotoId(row.get(0)?), taken(row.get(1)?), row.get(2)?)))
+    }
+
+    /// `None` unless the time of day is known.
+    pub fn time_taken(&self, id: PhotoId) -> Result<Option<DateTime>> {
+        let sql = "SELECT taken FROM photos WHERE id = ? AND taken LIKE '%T%'";
+        Ok(taken(self.all(sql, [id.0], |row| row.get(0))?.pop()))
+    }
+
+    /// The photo whose content hash starts with `id`, even if no file holds it now.
+    pub fn photo_with_key(&self, id: ContentId) -> Result<Option<(StoredPhoto, ContentHash)>> {
+        let sql = "SELECT id, hash, first_row, regions FROM photos WHERE hash BETWEEN ? AND ?";
+        Ok(self.all(sql, hashes_of(id), with_hash)?.pop())
+    }
+
     /// The photos that have a file, in the order of their ids and rows.
     pub fn photos(&self) -> Result<Vec<StoredPhoto>> {
         let sql = "SELECT id, hash, first_row, regions FROM photos
@@ -59,13 +114,13 @@ impl Catalog {
     /// The photo with this id and its content hash, even if no file holds it now.
     pub fn photo_with_id(&self, id: PhotoId) -> Result<Option<(StoredPhoto, ContentHash)>> {
         let sql = "SELECT id, hash, first_row, regions FROM photos WHERE id = ?";
-        Ok(self.all(sql, [id.0], |row| Ok((stored_photo(row)?, row.get(1)?)))?.pop())
+        Ok(self.all(sql, [id.0], with_hash)?.pop())
     }
 
     /// The photo in a file, and its content hash.
     pub fn photo_at(&self, path: &Path) -> Result<Option<(StoredPhoto, ContentHash)>> {
         let sql = "SELECT photos.id, hash, first_row, regions FROM photos JOIN files ON photo = photos.id WHERE path = ?";
-        Ok(self.all(sql, [paths::to_bytes(path)], |row| Ok((stored_photo(row)?, row.get(1)?)))?.pop())
+        Ok(self.all(sql, [paths::to_bytes(path)], with_hash)?.pop())
     }
 
     /// The first row that no photo uses.

@@ -4,11 +4,17 @@ CREATE TABLE library (
     -- How many photos the trees were last built from.
     tree_photos INTEGER NOT NULL DEFAULT 0,
     -- JSON: which outliers the user has asked to keep.
-    outliers TEXT
+    outliers TEXT,
+    -- Rises with every change to the files, the trees or the search space.
+    revision INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- What the user asked to index. Paths are the bytes that the system gave.
 CREATE TABLE folders (path BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+-- Folders inside those that the user has asked to leave out.
+CREATE TABLE exclusions (path BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+-- Folders inside those that were mount points or links when last seen, and so may go offline.
+CREATE TABLE mounts (path BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- One for each distinct content. It outlives its files, so a moved photo is not extracted again.
 CREATE TABLE photos (
@@ -18,8 +24,15 @@ CREATE TABLE photos (
     regions INTEGER NOT NULL,
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
-    taken TEXT
+    -- On the camera's clock. Format 1 stored only the day.
+    taken TEXT,
+    -- The first 8 bytes of the BLAKE3 of its rows and masks; NULL if format 1 stored it and no check has run.
+    checksum INTEGER,
+    is_raw INTEGER NOT NULL DEFAULT 0,
+    -- For a RAW, the same shot as a JPEG or HEIF. While that has a file, it stands for both.
+    twin INTEGER REFERENCES photos ON DELETE SET NULL
 ) STRICT;
+CREATE INDEX photos_by_twin ON photos (twin) WHERE twin NOTNULL;
 
 -- Apart from photos, which every search reads in full.
 CREATE TABLE masks (
@@ -36,7 +49,9 @@ CREATE TABLE files (
     photo INTEGER REFERENCES photos ON DELETE CASCADE,
     problem TEXT,
     -- The version of findspot whose verdict stands while the file is unchanged; NULL to try again.
-    judged_by TEXT
+    judged_by TEXT,
+    -- When the system last saw it change, which no program can set back; NULL if unknown.
+    changed_ns INTEGER
 ) STRICT;
 CREATE INDEX files_by_photo ON files (photo);
 

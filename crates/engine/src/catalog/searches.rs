@@ -6,12 +6,12 @@ use super::{Catalog, Json, PhotoId, examples, from_words, to_words};
 use crate::feedback::Subject;
 use crate::photo_file::ContentHash;
 use crate::specimen::Specimen;
-use crate::words::{fold, tidy};
+use crate::words::fold;
 use crate::{Error, Result, SearchOptions, SearchSummary, Verdict};
 
 /// A saved search's number in one library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SearchId(i64);
+pub(crate) struct SearchId(pub i64);
 
 pub(crate) struct StoredSearch {
     pub id: SearchId,
@@ -52,29 +52,44 @@ const BEARINGS: [(char, Option<Verdict>); 3] =
     [('y', Some(Verdict::Yes)), ('n', Some(Verdict::No)), ('-', None)];
 
 impl Catalog {
-    /// The newest first.
-    pub fn searches(&self) -> Result<Vec<SearchSummary>> {
+    /// The one with this id, or all, the newest first.
+    pub fn searches(&self, only: Option<i64>) -> Result<Vec<SearchSummary>> {
         let sql =
-            "SELECT name, query, coalesce(sum(verdict > 0), 0), coalesce(sum(verdict < 0), 0) FROM searches
-            LEFT JOIN (SELECT search, verdict, max(id) FROM judgements GROUP BY search, hash) ON search = id
-            GROUP BY id ORDER BY id DESC";
-        self.all(sql, [], |row| {
-            let (name, query, yes, no): (_, _, u32, u32) = row.try_into()?;
-            Ok(SearchSummary { name, query, yes: yes as usize, no: no as usize })
+            "SELECT id, name, query, coalesce(sum(verdict > 0), 0), coalesce(sum(verdict < 0), 0) FROM searches
+            LEFT JOIN (SELECT search, verdict, max(id) FROM judgements WHERE search BETWEEN ?1 AND ?2
+                GROUP BY search, hash) ON search = id
+            WHERE id BETWEEN ?1 AND ?2 GROUP BY id ORDER BY id DESC";
+        self.all(sql, only.map_or([0, i64::MAX], |id| [id, id]), |row| {
+            let (id, name, query, yes, no): (_, _, _, u32, u32) = row.try_into()?;
+            Ok(SearchSummary { id, name, query, yes: yes as usize, no: no as usize })
         })
     }
 
-    pub fn search_named(&self, name: &str) -> Result<Option<StoredSearch>> {
-        let read = |row: &rusqlite::Row| {
-            let (id, query, Json(options)) = row.try_into()?;
-            Ok(StoredSearch { id: SearchId(id), query, options })
-        };
-        Ok(self.all("SELECT id, query, options FROM searches WHERE folded = ?", [fold(name)], read)?.pop())
+    pub fn search_named(&self, name: &str) -> Result<Option<SearchId>> {
+        Ok(self
+            .all("SELECT id FROM searches WHERE folded = ?", [fold(name)], |row| row.get(0))?
+            .pop()
+            .map(SearchId))
     }
 
-    /// By its name as the user typed it.
-    pub fn search(&self, name: &str) -> Result<StoredSearch> {
-        self.search_named(&tidy(name))?.ok_or_else(|| Error::NoSuchSearch(name.into()))
+    pub fn search(&self, id: i64) -> Result<StoredSearch> {
+        let read = |row: &rusqlite::Row| {
+            let (query, Json(options)) = row.try_into()?;
+            Ok(StoredSearch { id: SearchId(id), query, options })
+        };
+        let found = self.all("SELECT query, options FROM searches WHERE id = ?", [id], read)?.pop();
+        found.ok_or_else(|| Error::NoSuchSearch(id.to_string()))
+    }
+
+    /// A name that no search has, and that says how new this one is.
+    pub fn unused_search_name(&self) -> Result<String> {
+        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'searches'), 0)";
+        for name in (self.one::<i64>(sql, [])? + 1..).map(|number| format!("search-{number}")) {
+            if self.search_named(&name)?.is_none() {
+                return Ok(name);
+            }
+        }
+        unreachable!("there are fewer searches than numbers")
     }
 
     pub fn add_search(&self, name: &str, query: &str, options: &SearchOptions) -> Result<SearchId> {

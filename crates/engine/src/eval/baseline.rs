@@ -24,9 +24,9 @@ fn crop(file: &PhotoFile, rect: Rect) -> Result<RgbImage> {
 
 /// Each photo's similarity, as a whole, to a box cut out of its photo.
 pub(super) fn by_crop(searcher: &Searcher, photo: &Path, rect: Rect) -> Result<Vec<f32>> {
-    let (library, space, file) = (searcher.library, &searcher.space, PhotoFile::read(photo)?);
+    let (library, space, file) = (&searcher.library, &searcher.space, PhotoFile::read(photo)?);
     let extraction = match rect {
-        Rect::WHOLE => library.extraction(&file, &[])?,
+        Rect::WHOLE => library.extraction(&library.source(&file.path.into())?, None)?,
         _ => library.extractor()?.extract(&crop(&file, rect)?, &[], Cores::All),
     };
     if library.features().vocabulary().is_some() {

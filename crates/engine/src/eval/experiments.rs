@@ -9,7 +9,6 @@ use super::baseline::{self, Histograms};
 use super::data_set::Labelled;
 use super::scoring::{Answer, Figures};
 use super::trial::{Question, Trial};
-use crate::photo_file::PhotoFile;
 use crate::space::Scope;
 use crate::{Limit, Part, Query, Result, SearchOptions, Term, Via};
 
@@ -136,7 +135,7 @@ impl<'a> Trial<'a> {
 
     /// A keyword from each run of three queries with one label.
     pub(super) fn keywords(&mut self, answers: &Answers<'a>) -> Result<()> {
-        let library = self.searcher.library;
+        let library = &self.searcher.library;
         for (&label, answer) in answers {
             let queries: Vec<&Labelled> =
                 self.set.queries.iter().filter(|query| query.label == label).collect();
@@ -162,9 +161,11 @@ impl<'a> Trial<'a> {
     /// The one region that covers most of an object.
     pub(super) fn main_region(&self, object: &Labelled) -> Result<Query> {
         let photo = self.set.images.join(&object.image);
-        let main =
-            filling(object.rect, &self.searcher.library.regions(&photo)?.iter().collect::<Vec<_>>())[0];
-        Ok(Query::Term(Term::Like { photo, part: Part::Region(main + 1) }))
+        let main = filling(
+            object.rect,
+            &self.searcher.library.regions(&photo.clone().into())?.iter().collect::<Vec<_>>(),
+        )[0];
+        Ok(Query::Term(Term::Like { photo: photo.into(), part: Part::Region(main + 1) }))
     }
 
     /// The table of Ly and Duong, with a simulated user who never looks at a label.
@@ -176,9 +177,9 @@ impl<'a> Trial<'a> {
         for (query, question) in self.questions(answers) {
             let photo = self.set.images.join(&query.image);
             let Extraction { whole, regions, .. } =
-                searcher.library.extraction(&PhotoFile::read(&photo)?, &[])?;
+                searcher.library.extraction(&searcher.library.source(&photo.clone().into())?, None)?;
             let whole = space.point_of(&whole.vector, Scope::Whole);
-            let like = |part| Query::Term(Term::Like { photo: photo.clone(), part });
+            let like = |part| Query::Term(Term::Like { photo: photo.clone().into(), part });
             let chosen = filling(query.rect, &regions.iter().map(|region| &region.mask).collect::<Vec<_>>());
             let node = |&region: &usize| {
                 let point = space.point_of(&regions[region].description.vector, Scope::Region);

@@ -80,7 +80,7 @@ impl<'a> Trial<'a> {
                 learner,
                 no_memory: true,
                 limit: Limit::Top(2 * SHOWN),
-                only_unjudged: false,
+                ..SearchOptions::default()
             };
             asked.iter().try_for_each(|(query, answer)| {
                 self.precision_by_round((kind, name), query, answer, options)
@@ -119,11 +119,11 @@ impl<'a> Trial<'a> {
     }
 
     fn region_named(&self, (image, number): &(String, usize)) -> Result<(usize, usize)> {
-        let (path, space) = (self.set.images.join(image), &self.searcher.space);
-        let photo = self.searcher.library.photo_at(&path)?.and_then(|(photo, _)| space.place_of(photo.id));
+        let (path, space) = (self.set.images.join(image).into(), &self.searcher.space);
+        let photo = self.searcher.library.known(&path)?.and_then(|source| space.place_of(source.stored?.id));
         let count = photo.map_or(0, |photo| space.photos[photo].regions);
         photo.zip(number.checked_sub(1).filter(|&region| region < count)).ok_or(Error::NoSuchRegion {
-            path,
+            photo: path,
             asked: *number,
             count,
         })

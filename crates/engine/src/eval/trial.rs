@@ -25,7 +25,7 @@ pub(super) struct Question<'a> {
 
 pub(super) struct Trial<'a> {
     pub set: &'a DataSet,
-    pub searcher: &'a Searcher<'a>,
+    pub searcher: &'a Searcher,
     /// Each photo's files.
     pub files: Vec<Vec<PathBuf>>,
     report: &'a mut dyn FnMut(EvalEvent),
@@ -42,7 +42,7 @@ pub(super) struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn new(
         set: &'a DataSet,
-        searcher: &'a Searcher<'a>,
+        searcher: &'a Searcher,
         report: &'a mut dyn FnMut(EvalEvent),
     ) -> Result<Self> {
         let catalog = searcher.library.catalog();
@@ -62,7 +62,10 @@ impl<'a> Trial<'a> {
     }
 
     pub fn example(&self, query: &Labelled) -> Query {
-        Query::Term(Term::Like { photo: self.set.images.join(&query.image), part: Part::Box(query.rect) })
+        Query::Term(Term::Like {
+            photo: self.set.images.join(&query.image).into(),
+            part: Part::Box(query.rect),
+        })
     }
 
     /// A file's name as the set's tables give it.

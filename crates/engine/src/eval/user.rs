@@ -29,7 +29,7 @@ impl<'a> Trial<'a> {
     pub(super) fn start(&mut self, query: &Query, options: SearchOptions) -> Result<Session<'a>> {
         self.searches += 1;
         let (searcher, name) = (self.searcher, self.searches.to_string());
-        let (search, _) = searcher.save_with(&name, query, &options, &mut |term| self.meaning(term))?;
+        let (search, _) = searcher.save_with(Some(&name), query, &options, &mut |term| self.meaning(term))?;
         Ok(Session { search, judged: HashSet::new(), took: Duration::ZERO })
     }
 
@@ -61,7 +61,7 @@ impl<'a> Trial<'a> {
             if judgements.len() < most && is_first && session.judged.insert(image.clone()) {
                 let verdict =
                     Verdict::of(answer.relevant.contains_key(image.as_str()) != (self.rng.f32() < slips));
-                judgements.push(Judgement { photo, part: Part::Whole, verdict: Some(verdict) });
+                judgements.push(Judgement { photo: photo.into(), part: Part::Whole, verdict: Some(verdict) });
             }
         }
         session.search.judge(&judgements)
@@ -97,7 +97,7 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn clear_log(&self) -> Result<()> {
-        let library = self.searcher.library;
-        library.searches()?.iter().try_for_each(|search| library.remove_search(&search.name))
+        let library = &self.searcher.library;
+        library.searches()?.iter().try_for_each(|search| library.remove_search(search.id))
     }
 }

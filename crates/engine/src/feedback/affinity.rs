@@ -26,7 +26,7 @@ impl AffinityRow {
     }
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// Each positive term of each search that has judgements belongs to one row.
     pub(crate) fn affinity_matrix(&self) -> Result<Vec<AffinityRow>> {
         let (mut rows, mut by_name) = (Vec::<AffinityRow>::new(), HashMap::<String, Vec<usize>>::new());

@@ -79,7 +79,7 @@ impl SearchOptions {
     }
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// One for each term, or none at all. A search through a tree keeps to its paper and has none.
     pub(crate) fn recall(
         &self,

@@ -9,8 +9,6 @@ mod saved;
 mod teach;
 mod wording;
 
-use std::path::PathBuf;
-
 use findspot_vision::Rect;
 use serde::{Deserialize, Serialize};
 
@@ -19,13 +17,13 @@ pub use self::report::{Gap, LogReport};
 pub use self::saved::SavedSearch;
 use crate::search::Meaning;
 use crate::words::{fold, tidy};
-use crate::{Library, Part, Result, Term, paths};
+use crate::{ContentId, Error, Library, Part, PhotoName, Result, Term};
 
 /// Boxes on one photo that overlap more than this are the same query.
 const SAME_BOX: f32 = 0.7;
 
 /// Whether a photo is what was wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// It is.
@@ -47,9 +45,9 @@ impl Verdict {
 /// What a user says of one photo in one search.
 #[derive(Clone, Debug, Serialize)]
 pub struct Judgement {
-    /// A file, in the library or not.
-    #[serde(rename = "path", serialize_with = "paths::serialize")]
-    pub photo: PathBuf,
+    /// In the library or not.
+    #[serde(rename = "path")]
+    pub photo: PhotoName,
     /// Where the thing is, or what was mistaken for it. The verdict is on the photo either way.
     #[serde(skip_serializing_if = "Part::is_whole")]
     pub part: Part,
@@ -74,6 +72,9 @@ pub enum Learner {
 /// A saved search in brief.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct SearchSummary {
+    /// Its number in this library, which no other search ever gets.
+    #[serde(skip)]
+    pub id: i64,
     /// As it was typed.
     pub name: String,
     /// What it looks for.
@@ -110,29 +111,41 @@ impl Subject {
 impl Library {
     /// Every saved search, the newest first.
     pub fn searches(&self) -> Result<Vec<SearchSummary>> {
-        self.catalog().searches()
+        self.catalog().searches(None)
     }
 
-    /// The judgements of a saved search that stand, the oldest first. A photo that has no file in
+    /// The number of the saved search that has this name, in any letter case.
+    pub fn search_named(&self, name: &str) -> Result<i64> {
+        let found = self.catalog().search_named(&tidy(name))?;
+        found.map(|search| search.0).ok_or_else(|| Error::NoSuchSearch(name.into()))
+    }
+
+    /// The saved search with this number.
+    pub fn search_numbered(&self, id: i64) -> Result<SearchSummary> {
+        self.catalog().searches(Some(id))?.pop().ok_or_else(|| Error::NoSuchSearch(id.to_string()))
+    }
+
+    /// The judgements of a saved search that stand, the oldest first, each with its photo's id. A photo that has no file in
     /// the library is named by its content hash.
-    pub fn judgements(&self, name: &str) -> Result<Vec<Judgement>> {
+    pub fn judgements(&self, search: i64) -> Result<Vec<(ContentId, Judgement)>> {
         let catalog = self.catalog();
-        let search = catalog.search(name)?;
+        let search = catalog.search(search)?;
         let judgement = |entry: crate::catalog::Logged| {
             let path =
                 entry.photo.map_or(Ok(Vec::new()), |photo| catalog.paths_of(photo))?.into_iter().next();
-            let photo = path.unwrap_or_else(|| blake3::Hash::from(entry.hash).to_string().into());
+            let photo = path.unwrap_or_else(|| blake3::Hash::from(entry.hash).to_string().into()).into();
             let bounds =
                 entry.specimen.map(|specimen| specimen.bounds).filter(|&bounds| bounds != Rect::WHOLE);
-            Ok(Judgement { photo, part: bounds.map_or(Part::Whole, Part::Box), verdict: entry.verdict })
+            let part = bounds.map_or(Part::Whole, Part::Box);
+            Ok((ContentId::of(&entry.hash), Judgement { photo, part, verdict: entry.verdict }))
         };
         catalog.judgements(search.id)?.into_iter().map(judgement).collect()
     }
 
     /// Forgets a saved search and all that it taught. Keywords made from it stay.
-    pub fn remove_search(&self, name: &str) -> Result<()> {
+    pub fn remove_search(&self, search: i64) -> Result<()> {
         let catalog = self.catalog();
-        let search = catalog.search(name)?;
+        let search = catalog.search(search)?;
         catalog.write(|| catalog.remove_search(search.id))
     }
 }

@@ -42,7 +42,7 @@ fn mean(values: impl Iterator<Item = f32>) -> Option<f32> {
     (count > 0).then(|| sum / count as f32)
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// How far repeats of a query agree, and how far judgements depart from plain distance.
     pub fn log_report(&self) -> Result<LogReport> {
         let rows = self.affinity_matrix()?;

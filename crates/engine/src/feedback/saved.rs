@@ -8,7 +8,6 @@ use super::lesson::{Bag, Lesson, bags_from};
 use super::memory::Recollection;
 use super::{Judgement, Subject, Verdict};
 use crate::catalog::{Catalog, Logged, SearchId, StoredTerm};
-use crate::photo_file::PhotoFile;
 use crate::search::{Meaning, Plan, Ranking, Scan, Text};
 use crate::space::Point;
 use crate::specimen::Specimen;
@@ -19,7 +18,7 @@ use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searche
 pub struct SavedSearch<'a> {
     /// How [`results`](Self::results) ranks and lists. A change here is not saved, and one of `via` has no effect.
     pub options: SearchOptions,
-    searcher: &'a Searcher<'a>,
+    searcher: &'a Searcher,
     id: SearchId,
     query: Query,
     via: Via,
@@ -27,12 +26,12 @@ pub struct SavedSearch<'a> {
     recalled: OnceLock<Vec<Recollection>>,
 }
 
-impl Searcher<'_> {
-    /// Starts a search that can be judged. If the name was that of a search with judgements, that
-    /// one is kept under another, which is returned too.
+impl Searcher {
+    /// Starts a search that can be judged, under a new name if none is given. If the name was that of
+    /// a search with judgements, that one is kept under another, which is returned too.
     pub fn save(
         &self,
-        name: &str,
+        name: Option<&str>,
         query: &Query,
         options: &SearchOptions,
     ) -> Result<(SavedSearch<'_>, Option<String>)> {
@@ -41,19 +40,21 @@ impl Searcher<'_> {
 
     pub(crate) fn save_with(
         &self,
-        name: &str,
+        name: Option<&str>,
         query: &Query,
         options: &SearchOptions,
         meaning: &mut dyn FnMut(&Term) -> Result<Arc<Meaning>>,
     ) -> Result<(SavedSearch<'_>, Option<String>)> {
-        let (name, text) = (checked_name(name, "search's name")?, query.anchored().to_string());
+        let name = name.map(|name| checked_name(name, "search's name")).transpose()?;
+        let text = if self.library.is_confined() { query.to_string() } else { query.anchored().to_string() };
         // What cannot be read back must not be saved.
-        let scan = self.scan(&Query::parse(&text)?, options.via, meaning)?;
+        let scan = self.scan(&self.library.parse(&text)?, options.via, meaning)?;
         let specimens =
             scan.meanings.iter().flat_map(|meaning| meaning.specimens()).map(|(specimen, _)| specimen);
         let copies = self.copies_of_outsiders(specimens, &query.examples().collect::<Vec<_>>())?;
         let catalog = self.library.catalog();
         let (id, displaced) = catalog.write(|| {
+            let name = name.map_or_else(|| catalog.unused_search_name(), Ok)?;
             let displaced = free_name(&catalog, &name)?;
             let search = catalog.add_search(&name, &text, options)?;
             catalog.add_copies(&copies)?;
@@ -89,9 +90,9 @@ impl Searcher<'_> {
     }
 
     /// Takes up a saved search. Its terms mean what they did when it was saved.
-    pub fn saved(&self, name: &str) -> Result<SavedSearch<'_>> {
-        let stored = self.library.catalog().search(name)?;
-        let (query, mut places) = (Query::parse(&stored.query)?, 0..);
+    pub fn saved(&self, id: i64) -> Result<SavedSearch<'_>> {
+        let stored = self.library.catalog().search(id)?;
+        let (query, mut places) = (self.library.parse(&stored.query)?, 0..);
         let meaning =
             &mut |_: &Term| self.stored_meaning(stored.id, places.next().unwrap_or_default()).map(Arc::new);
         let scan = self.scan(&query, stored.options.via, meaning)?;
@@ -135,18 +136,23 @@ impl Searcher<'_> {
 /// Returns the new name of the search that had this one, unless that had no judgements to keep.
 fn free_name(catalog: &Catalog, name: &str) -> Result<Option<String>> {
     let Some(old) = catalog.search_named(name)? else { return Ok(None) };
-    if catalog.judgements(old.id)?.is_empty() {
-        return catalog.remove_search(old.id).map(|()| None);
+    if catalog.judgements(old)?.is_empty() {
+        return catalog.remove_search(old).map(|()| None);
     }
     let mut number = 1;
     while catalog.search_named(&format!("{name}~{number}"))?.is_some() {
         number += 1;
     }
     let kept = format!("{name}~{number}");
-    catalog.rename_search(old.id, &kept).map(|()| Some(kept))
+    catalog.rename_search(old, &kept).map(|()| Some(kept))
 }
 
 impl SavedSearch<'_> {
+    /// Its number in the library.
+    pub fn id(&self) -> i64 {
+        self.id.0
+    }
+
     /// What it looks for.
     pub fn query(&self) -> &Query {
         &self.query
@@ -161,11 +167,11 @@ impl SavedSearch<'_> {
             if verdicts.insert(entry.hash, entry.verdict).is_some_and(|other| other != entry.verdict) {
                 return Err(Error::Refused(format!(
                     "{} is judged both ways, perhaps through a copy",
-                    judgement.photo.display()
+                    judgement.photo
                 )));
             }
         }
-        let files: Vec<&Path> = judgements.iter().map(|judgement| &*judgement.photo).collect();
+        let files: Vec<&Path> = judgements.iter().filter_map(|judgement| judgement.photo.path()).collect();
         let copies =
             self.searcher.copies_of_outsiders(entries.iter().flat_map(|entry| &entry.specimen), &files)?;
         self.change_log(|catalog| catalog.add_copies(&copies).and_then(|()| catalog.log(self.id, &entries)))
@@ -186,7 +192,7 @@ impl SavedSearch<'_> {
 
     /// Adds what the search has been taught to a keyword, new or not.
     pub fn make_keyword(&self, word: &str) -> Result<Keyword> {
-        let (library, scan) = (self.searcher.library, &self.scan);
+        let (library, scan) = (&self.searcher.library, &self.scan);
         let log = library.catalog().judgements(self.id)?;
         // With several terms, the thing that has been taught is a kind of photo, not of region.
         let term = Some(&scan.plan.positive[..]).filter(|terms| terms.len() == 1).map(|terms| terms[0]);
@@ -243,18 +249,13 @@ impl SavedSearch<'_> {
     }
 
     /// A file that the library knows is not read again, so a photo can be judged while it is offline.
-    fn entry(&self, &Judgement { photo: ref path, part, verdict }: &Judgement) -> Result<Logged> {
-        let (library, space) = (self.searcher.library, &self.searcher.space);
-        let (hash, specimen) = match library.photo_at(path)?.filter(|_| !matches!(part, Part::Box(_))) {
-            Some((_, hash)) if part == Part::Whole => (hash, None),
-            Some((photo, hash)) => {
-                (hash, Some(Specimen::checked(library.stored_extraction(&photo)?, part, hash, path)?))
-            }
-            None => library
-                .specimen_in(&PhotoFile::read(path)?, part)
-                .map(|specimen| (specimen.hash, Some(specimen)))?,
-        };
-        let photo = library.catalog().photo_with_hash(&hash)?.map(|photo| photo.id);
+    fn entry(&self, &Judgement { photo: ref name, part, verdict }: &Judgement) -> Result<Logged> {
+        let (library, space) = (&self.searcher.library, &self.searcher.space);
+        let known = library.known(name)?.filter(|_| !matches!(part, Part::Box(_)));
+        let is_plain = known.is_some() && part == Part::Whole;
+        let source = known.map_or_else(|| library.source(name), Ok)?;
+        let specimen = (!is_plain).then(|| library.specimen_in(&source, part, name)).transpose()?;
+        let (hash, photo) = (source.hash, source.stored.map(|photo| photo.id));
         let place = photo.and_then(|photo| space.place_of(photo));
         let score = |(term, meaning): (usize, &Arc<Meaning>)| match (&specimen, place) {
             (Some(specimen), None) => meaning.nearest(space, specimen.parts(space)),
@@ -270,6 +271,8 @@ impl SavedSearch<'_> {
     fn change_log<T>(&self, change: impl FnOnce(&Catalog) -> Result<T>) -> Result<T> {
         let (catalog, space) = (self.searcher.library.catalog(), &self.searcher.space);
         catalog.write(|| {
+            // Another process may have removed it.
+            catalog.search(self.id.0)?;
             let (outcome, log) = (change(&catalog)?, catalog.judgements(self.id)?);
             for (term, meaning) in self.scan.meanings.iter().enumerate() {
                 let lesson = Lesson::new(space, meaning, bags_from(space, &log, term).collect());

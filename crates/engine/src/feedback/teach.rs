@@ -24,7 +24,7 @@ const SPAN: f32 = 8.0;
 /// An example fits its own term perfectly, so its log odds are held to those of a good match.
 const GOOD_MATCH: f32 = 2.0;
 
-impl Searcher<'_> {
+impl Searcher {
     /// `recalled` has an entry for each term, or none at all.
     pub(crate) fn teach(
         &self,

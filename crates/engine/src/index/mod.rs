@@ -4,7 +4,7 @@ mod walk;
 mod worker;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,8 @@ const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 /// News from a run of [`Library::index`].
 #[derive(Debug)]
 pub enum IndexEvent {
+    /// The folders have been walked.
+    Scanned,
     /// This many of the new and changed files have been read.
     Progress {
         /// Files read so far.
@@ -33,6 +35,15 @@ pub enum IndexEvent {
     Arranging,
     /// A file or folder could not be read, and the run goes on.
     Skipped(Skipped),
+}
+
+/// How [`Library::index_with`] runs.
+#[derive(Default)]
+pub struct IndexOptions {
+    /// Once this is set, the run commits what it has and returns.
+    pub stop: AtomicBool,
+    /// If not zero, new photos' thumbnails are cached on the way, under this many bytes.
+    pub thumbnail_bytes: u64,
 }
 
 /// What a run of [`Library::index`] did.
@@ -60,32 +71,61 @@ impl Library {
     /// Indexes the new and changed files in `folders`, or in all known folders if none is given,
     /// on every core. What is done is committed as the run goes on.
     pub fn index(&self, folders: &[PathBuf], report: &mut dyn FnMut(IndexEvent)) -> Result<IndexReport> {
-        let roots = self.roots(folders)?;
-        let mut rows = RowWriter::lock(self.folder(), self.features().dimensions())?;
-        let mut changes = Changes::default();
-        self.catalog().forget_photos_beyond(rows.count()?)?;
+        self.index_with(folders, &IndexOptions::default(), report)
+    }
+
+    /// Notes folders as the library's, for the next run to index.
+    pub fn add_folders(&self, folders: &[PathBuf]) -> Result<()> {
+        let (roots, catalog) = (self.roots(folders)?, self.catalog());
+        catalog.write(|| roots.iter().try_for_each(|root| catalog.add_folder(root)))
+    }
+
+    /// The folders that were indexed.
+    pub fn folders(&self) -> Result<Vec<PathBuf>> {
+        self.catalog().folders()
+    }
+
+    /// [`index`](Self::index), with options. Several runs, in any processes, may go on at once.
+    pub fn index_with(
+        &self,
+        folders: &[PathBuf],
+        options: &IndexOptions,
+        report: &mut dyn FnMut(IndexEvent),
+    ) -> Result<IndexReport> {
+        let (roots, mut changes) = (self.roots(folders)?, Changes::default());
+        self.row_writer().and_then(|rows| self.catalog().forget_photos_beyond(rows.count()?))?;
         for root in &roots {
             let known = self.catalog().files_under(root)?;
             changes.add(root, known, self.folder());
         }
+        report(IndexEvent::Scanned);
         changes.closed.into_iter().map(IndexEvent::Skipped).for_each(&mut *report);
         {
             let catalog = self.catalog();
             catalog.write(|| {
                 roots.iter().try_for_each(|root| catalog.add_folder(root))?;
-                changes.gone.iter().try_for_each(|(path, _)| catalog.remove_file(path))
+                changes.gone.iter().try_for_each(|(path, _)| catalog.remove_file(path))?;
+                if changes.gone.is_empty() { Ok(()) } else { catalog.revise() }
             })?;
         }
-        let mut totals = self.read_files(&changes.to_read, &mut rows, report)?;
+        // People look for their newest photos first.
+        changes.to_read.sort_by_key(|(_, stamp)| std::cmp::Reverse(stamp.modified_ns / 1_000_000_000));
+        let mut totals = self.read_files(&changes.to_read, options, report)?;
         totals.unchanged = changes.unchanged_photos;
         totals.removed = changes.gone.iter().filter(|(_, is_photo)| *is_photo).count();
+        if options.stop.load(Ordering::Relaxed) {
+            return Ok(totals);
+        }
         if self.catalog().has_unplaced_photos()? {
             report(IndexEvent::Arranging);
-            self.searcher()?.update_trees(&rows)?;
+            self.row_writer().and_then(|rows| self.searcher()?.update_trees(&rows))?;
         }
-        drop(rows);
         self.learn_if_due()?;
         Ok(totals)
+    }
+
+    pub(crate) fn row_writer(&self) -> Result<RowWriter> {
+        RowWriter::lock(self.folder(), self.features().dimensions())
     }
 
     /// The folders to walk, as absolute paths, none inside another.
@@ -111,13 +151,13 @@ impl Library {
     fn read_files(
         &self,
         files: &[(PathBuf, Stamp)],
-        rows: &mut RowWriter,
+        options: &IndexOptions,
         report: &mut dyn FnMut(IndexEvent),
     ) -> Result<IndexReport> {
         if files.is_empty() {
             return Ok(IndexReport::default());
         }
-        let (worker, next) = (&Worker::new(self)?, &AtomicUsize::new(0));
+        let (worker, next) = (&Worker::new(self, options.thumbnail_bytes)?, &AtomicUsize::new(0));
         report(IndexEvent::Progress { done: 0, total: files.len() });
         std::thread::scope(|scope| {
             let (sender, findings) = mpsc::sync_channel(1024);
@@ -125,7 +165,7 @@ impl Library {
                 let sender = sender.clone();
                 // A failed send means that the writer has stopped on an error.
                 scope.spawn(move || {
-                    loop {
+                    while !options.stop.load(Ordering::Relaxed) {
                         let at = next.fetch_add(1, Ordering::Relaxed);
                         let Some((path, _)) = files.get(at) else { return };
                         let verdict = worker.examine(path, |photo| drop(sender.send(Finding::Photo(photo))));
@@ -136,7 +176,7 @@ impl Library {
                 });
             }
             drop(sender);
-            self.store_findings(findings, files, rows, report)
+            self.store_findings(findings, files, report)
         })
     }
 
@@ -144,7 +184,6 @@ impl Library {
         &self,
         findings: Receiver<Finding>,
         files: &[(PathBuf, Stamp)],
-        rows: &mut RowWriter,
         report: &mut dyn FnMut(IndexEvent),
     ) -> Result<IndexReport> {
         let (mut totals, mut done, mut finished) = (IndexReport::default(), 0, false);
@@ -168,31 +207,30 @@ impl Library {
                     Err(reason) => finished = reason == RecvTimeoutError::Disconnected,
                 }
             }
-            totals.added += photos.len();
-            self.commit(&photos, &verdicts, rows)?;
+            totals.added += self.commit(photos, &verdicts)?;
         }
         totals.copies -= totals.added;
         Ok(totals)
     }
 
     /// Rows reach the disk before the catalog names them, so a crash between the two loses only work.
-    fn commit(
-        &self,
-        photos: &[NewPhoto],
-        verdicts: &[(&Path, Stamp, FileVerdict)],
-        rows: &mut RowWriter,
-    ) -> Result<()> {
-        if !photos.is_empty() {
-            let first = self.catalog().row_count()?;
-            rows.write(
-                first,
-                &photos.iter().map(|photo| photo.rows.as_slice()).collect::<Vec<_>>().concat(),
-            )?;
+    /// Returns how many of the photos no other run had stored meanwhile.
+    fn commit(&self, photos: Vec<NewPhoto>, verdicts: &[(&Path, Stamp, FileVerdict)]) -> Result<usize> {
+        if photos.is_empty() && verdicts.is_empty() {
+            return Ok(0);
         }
-        let catalog = self.catalog();
+        let (mut rows, catalog, mut new) = (self.row_writer()?, self.catalog(), Vec::new());
+        for photo in photos {
+            new.extend(catalog.photo_with_hash(&photo.hash)?.is_none().then_some(photo));
+        }
+        if !new.is_empty() {
+            let bytes: Vec<&[u8]> = new.iter().map(|photo| photo.rows.as_slice()).collect();
+            rows.write(catalog.row_count()?, &bytes.concat())?;
+        }
         catalog.write(|| {
-            photos.iter().try_for_each(|photo| catalog.add_photo(photo))?;
-            verdicts.iter().try_for_each(|(path, stamp, verdict)| catalog.set_file(path, *stamp, verdict))
+            new.iter().try_for_each(|photo| catalog.add_photo(photo))?;
+            verdicts.iter().try_for_each(|(path, stamp, verdict)| catalog.set_file(path, *stamp, verdict))?;
+            catalog.revise().map(|()| new.len())
         })
     }
 }

@@ -4,24 +4,25 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use findspot_vision::{Cores, Extractor, HEAD_LENGTH, date_taken, is_image};
 
 use crate::catalog::{FileVerdict, NewPhoto};
 use crate::photo_file::{ContentHash, PhotoFile};
-use crate::{Error, Library, Result, rows};
+use crate::{ContentId, Error, Library, Result, Size, locked, rows, thumbnail};
 
 pub(super) struct Worker<'a> {
     library: &'a Library,
     extractor: &'a dyn Extractor,
+    thumbnail_bytes: u64,
     /// The contents met in this run. A copy waits for the first of its kind and shares its verdict.
     met: Mutex<HashMap<ContentHash, Arc<OnceLock<FileVerdict>>>>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(library: &'a Library) -> Result<Self> {
-        Ok(Self { library, extractor: library.extractor()?, met: Mutex::default() })
+    pub fn new(library: &'a Library, thumbnail_bytes: u64) -> Result<Self> {
+        Ok(Self { library, extractor: library.extractor()?, thumbnail_bytes, met: Mutex::default() })
     }
 
     /// Judges the file at `path`. A new photo goes to `store` before any verdict names it.
@@ -39,8 +40,7 @@ impl<'a> Worker<'a> {
         if self.library.catalog().photo_with_hash(&hash)?.is_some() {
             return Ok(FileVerdict::Photo(hash));
         }
-        let verdict =
-            self.met.lock().unwrap_or_else(PoisonError::into_inner).entry(hash).or_default().clone();
+        let verdict = locked(&self.met).entry(hash).or_default().clone();
         let extract =
             || self.extract(&file, hash).map(store).map_or_else(refusal, |()| FileVerdict::Photo(hash));
         Ok(verdict.get_or_init(extract).clone())
@@ -49,6 +49,11 @@ impl<'a> Worker<'a> {
     fn extract(&self, file: &PhotoFile, hash: ContentHash) -> Result<NewPhoto> {
         let photo = file.decode(self.library.features().short_side())?;
         let extraction = self.extractor.extract(&photo.pixels, &[], Cores::One);
+        let (side, (width, height)) = (Size::Small.short_side(), photo.pixels.dimensions());
+        if self.thumbnail_bytes > 0 && (width.min(height) >= side || (width, height) == photo.size) {
+            let jpeg = thumbnail::jpeg(&photo.pixels, side);
+            self.library.cache_thumbnail(ContentId::of(&hash), Size::Small, &jpeg, self.thumbnail_bytes);
+        }
         let mut rows = Vec::new();
         rows::encode(&extraction.whole, 1.0, &mut rows);
         extraction
@@ -56,7 +61,7 @@ impl<'a> Worker<'a> {
             .iter()
             .for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
         let masks = extraction.regions.into_iter().map(|region| region.mask).collect();
-        Ok(NewPhoto { hash, size: photo.size, taken: date_taken(&file.bytes), masks, rows })
+        Ok(NewPhoto { hash, size: photo.size, taken: date_taken(&file.bytes).map(Into::into), masks, rows })
     }
 }
 

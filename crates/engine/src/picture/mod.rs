@@ -38,7 +38,7 @@ impl Library {
         if let Ok(target) = path.canonicalize() {
             let is_source =
                 sources.iter().any(|source| source.canonicalize().is_ok_and(|source| source == target));
-            if is_source || self.photo_at(path)?.is_some() {
+            if is_source || self.known(&path.to_owned().into())?.is_some() {
                 return Err(Error::WouldOverwritePhoto(path.to_owned()));
             }
         }

@@ -12,6 +12,7 @@ use findspot_vision::Rect;
 use jiff::civil::Date;
 
 pub use self::parse::SyntaxError;
+use crate::PhotoName;
 
 /// Terms and filters under AND, OR and NOT, which combine over photos: each term may be met by a
 /// different region.
@@ -36,8 +37,8 @@ pub enum Term {
     Text(String),
     /// An example of it.
     Like {
-        /// A file, in the library or not.
-        photo: PathBuf,
+        /// In the library or not.
+        photo: PhotoName,
         /// Where in that photo.
         part: Part,
     },
@@ -79,11 +80,12 @@ impl Part {
 
     /// Reads `PHOTO`, `PHOTO#3` or `PHOTO@box`, as a shell hands it over. A file of the very name
     /// wins. The path may be in quotes, or follow `like:`.
-    pub fn split_from(text: &Path) -> Result<(PathBuf, Self), SyntaxError> {
-        let Some(typed) = text.to_str().filter(|_| !text.exists()) else {
-            return Ok((text.to_owned(), Self::Whole));
-        };
-        let typed = typed.strip_prefix("like:").unwrap_or(typed);
+    pub fn split_from(text: &Path) -> Result<(PhotoName, Self), SyntaxError> {
+        if text.exists() {
+            return Ok((text.to_owned().into(), Self::Whole));
+        }
+        let typed = crate::path_to_text(text);
+        let typed = typed.strip_prefix("like:").unwrap_or(&typed);
         let (path, suffix) = reference::split_part(typed);
         let path = path.strip_prefix('"').and_then(|path| path.strip_suffix('"')).unwrap_or(path);
         let place = typed.chars().count() - suffix.chars().count();
@@ -92,7 +94,7 @@ impl Part {
             query: typed.into(),
             place,
         })?;
-        Ok((reference::expand_home(path), part))
+        Ok((reference::photo(path, &Path::exists), part))
     }
 }
 
@@ -121,10 +123,10 @@ impl Query {
         }
     }
 
-    /// The photos that the query names.
+    /// The files that the query names.
     pub fn examples(&self) -> Box<dyn Iterator<Item = &Path> + '_> {
         match self {
-            Self::Term(Term::Like { photo, .. }) => Box::new([photo.as_path()].into_iter()),
+            Self::Term(Term::Like { photo, .. }) => Box::new(photo.path().into_iter()),
             Self::Term(_) | Self::Filter(_) => Box::new(std::iter::empty()),
             Self::And(parts) | Self::Or(parts) => Box::new(parts.iter().flat_map(Self::examples)),
             Self::Not(inner) => inner.examples(),

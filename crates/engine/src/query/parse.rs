@@ -7,7 +7,7 @@
 //! ```
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::reference::{self, split_part};
 use super::{Filter, Part, Query, Term};
@@ -245,17 +245,17 @@ impl<'a> Parser<'a> {
     fn example(&mut self, quoted: Option<String>) -> Parsed<Query> {
         let exists = self.exists;
         let exists = |text: &str| exists(&reference::expand_home(text));
-        let (path, suffix): (PathBuf, &str) = match quoted {
-            Some(path) => (reference::expand_home(&path), self.take(first_word(self.rest).len())),
+        let (photo, suffix) = match quoted {
+            Some(path) => (reference::expand_home(&path).into(), self.take(first_word(self.rest).len())),
             None => {
                 let text = self.take_path(|text| exists(text) || exists(split_part(text).0));
                 let (path, suffix) = if exists(text) { (text, "") } else { split_part(text) };
-                (reference::expand_home(path), suffix)
+                (reference::photo(path, self.exists), suffix)
             }
         };
         let part: Result<Part, &str> = reference::part(suffix);
         let at_suffix = &self.text[self.text.len() - self.rest.len() - suffix.len()..];
-        part.map(|part| Query::Term(Term::Like { photo: path, part }))
+        part.map(|part| Query::Term(Term::Like { photo, part }))
             .or_else(|message| self.fail(at_suffix, message))
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Filter, Part, Query, Term};
+use crate::{PhotoName, path_to_text};
 
 fn quoted(text: impl Display) -> String {
     format!("\"{}\"", text.to_string().replace('"', "\"\""))
@@ -12,7 +13,8 @@ impl Display for Term {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::Text(text) => write!(out, "{}", quoted(text)),
-            Self::Like { photo, part } => write!(out, "like:{}{part}", quoted(photo.display())),
+            Self::Like { photo: id @ PhotoName::Id(_), part } => write!(out, "like:{id}{part}"),
+            Self::Like { photo, part } => write!(out, "like:{}{part}", quoted(photo)),
             Self::Cluster(id) => write!(out, "cluster:{id}"),
             Self::Keyword(word) => write!(out, "keyword:{}", quoted(word)),
         }
@@ -38,7 +40,7 @@ impl Display for Query {
         let joined = |parts: &[Self], operator| parts.iter().map(inner).collect::<Vec<_>>().join(operator);
         match self {
             Self::Term(term) => term.fmt(out),
-            Self::Filter(Filter::In(folder)) => write!(out, "in:{}", quoted(folder.display())),
+            Self::Filter(Filter::In(folder)) => write!(out, "in:{}", quoted(path_to_text(folder))),
             Self::Filter(Filter::Name(pattern)) => write!(out, "name:{}", quoted(pattern)),
             Self::Filter(Filter::After(date)) => write!(out, "after:{date}"),
             Self::Filter(Filter::Before(date)) => write!(out, "before:{date}"),

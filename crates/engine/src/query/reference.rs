@@ -1,16 +1,25 @@
 //! The values that follow a prefix: paths, parts of photos and dates.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use findspot_vision::Rect;
 use jiff::civil::Date;
 
 use super::Part;
+use crate::{PhotoName, paths};
 
 /// A shell leaves `~` alone in the middle of a word.
 pub(super) fn expand_home(path: &str) -> PathBuf {
-    let in_home = path.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
-    in_home.unwrap_or_else(|| path.into())
+    let in_home =
+        path.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(paths::from_text(rest))));
+    in_home.unwrap_or_else(|| paths::from_text(path))
+}
+
+/// An id or a path, from unquoted text. A file of the very name wins.
+pub(super) fn photo(text: &str, exists: &dyn Fn(&Path) -> bool) -> PhotoName {
+    let path = expand_home(text);
+    let id = text.strip_prefix("id:").and_then(|id| id.parse().ok()).filter(|_| !exists(&path));
+    id.map_or(PhotoName::Path(path), PhotoName::Id)
 }
 
 /// Splits off what looks like `#region` or `@box`. In `icon@2x.png` nothing does.

@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use super::parse::{MAX_CHARACTERS, MAX_DEPTH, MAX_TERMS};
 use super::*;
+use crate::ContentId;
 
 const ON_DISK: [&str; 6] = ["My trip", "My trip/a.jpg", "IMG (1).jpg", "odd#3", "cats AND dogs.jpg", "My"];
 
@@ -104,9 +105,12 @@ fn random_query(rng: &mut Rng, depth: usize) -> Query {
     let parts = |rng: &mut Rng| (0..rng.usize(2..4)).map(|_| random_query(rng, depth - 1)).collect();
     match rng.usize(..if depth == 0 { 10 } else { 22 }) {
         0 => Query::Term(Term::Text(text)),
-        1 => Query::Term(Term::Like { photo: text.into(), part: Part::Whole }),
-        2 => Query::Term(Term::Like { photo: text.into(), part: Part::Region(rng.usize(1..99)) }),
-        3 => Query::Term(Term::Like { photo: text.into(), part: Part::Box(rect) }),
+        1 => Query::Term(Term::Like { photo: PhotoName::Id(ContentId(rng.u64(..))), part: Part::Whole }),
+        2 => Query::Term(Term::Like {
+            photo: PhotoName::Path(text.into()),
+            part: Part::Region(rng.usize(1..99)),
+        }),
+        3 => Query::Term(Term::Like { photo: PhotoName::Path(text.into()), part: Part::Box(rect) }),
         4 => Query::Term(Term::Cluster(rng.u32(..))),
         5 => Query::Term(Term::Keyword(text)),
         6 => Query::Filter(Filter::In(text.into())),

@@ -2,14 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use wildmatch::WildMatch;
 
-use crate::Filter;
 use crate::catalog::FileRecord;
+use crate::timeline::date_of;
 use crate::words::fold;
+use crate::{Filter, path_to_text};
 
 /// A [`Filter`], ready to be put to many files.
 pub(crate) enum FileTest {
@@ -27,11 +27,13 @@ pub(crate) enum FileTest {
 }
 
 impl FileTest {
-    pub fn new(filter: &Filter) -> Self {
+    /// Under `is_confined`, no path is looked up on disk.
+    pub fn new(filter: &Filter, is_confined: bool) -> Self {
         let date = |from, wanted| Self::Date { from, wanted, zone: TimeZone::system() };
         match filter {
             Filter::In(path) => {
-                let folder = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+                let on_disk = || path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+                let folder = if is_confined { Some(path.clone()) } else { on_disk() };
                 let by_name = path.components().all(|part| matches!(part, Component::Normal(_)));
                 Self::In { folder, names: if by_name { folded_parts(path) } else { Vec::new() } }
             }
@@ -52,19 +54,15 @@ impl FileTest {
                     || (!names.is_empty() && file.path.parent().is_some_and(by_name))
             }
             Self::Name(pattern) => {
-                pattern.matches(&fold(&file.path.file_name().unwrap_or_default().to_string_lossy()))
+                pattern.matches(&fold(&path_to_text(file.path.file_name().unwrap_or_default())))
             }
             Self::Date { from, wanted, zone } => {
-                let modified = || {
-                    zone.to_datetime(Timestamp::from_nanosecond(file.modified_ns.into()).unwrap_or_default())
-                        .date()
-                };
-                (file.taken.unwrap_or_else(modified) >= *from) == *wanted
+                (date_of(file.taken, file.modified_ns, zone).date() >= *from) == *wanted
             }
         }
     }
 }
 
 fn folded_parts(path: &Path) -> Vec<String> {
-    path.iter().map(|part| fold(&part.to_string_lossy())).collect()
+    path.iter().map(|part| fold(&path_to_text(part))).collect()
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use findspot_vision::{Mask, Rect};
 use serde::{Deserialize, Serialize};
 
-use crate::{Learner, Verdict, paths};
+use crate::{Learner, Photo, Verdict, paths};
 
 /// Where a list of hits ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +46,12 @@ pub struct SearchOptions {
     /// Where the hits end.
     #[serde(skip)]
     pub limit: Limit,
+    /// The hits to pass over before the first that is listed.
+    #[serde(skip)]
+    pub offset: usize,
+    /// Folds near-copies and bursts, so that each counts as one hit.
+    #[serde(skip)]
+    pub stacked: bool,
     /// Leaves out the photos that this search has judged.
     #[serde(skip)]
     pub only_unjudged: bool,
@@ -62,6 +68,8 @@ pub struct SearchOptions {
 pub struct Results {
     /// The best first.
     pub hits: Vec<Hit>,
+    /// Whether more follow within the limit's kind: more matches, or more photos.
+    pub has_more: bool,
     /// Photos that match, listed or not. Through a tree, all that it leads to.
     pub matches: usize,
     /// Photos that were compared with the query.
@@ -76,10 +84,16 @@ pub struct Results {
 #[derive(Clone, Debug, Serialize)]
 pub struct Hit {
     /// The photo's file, as an absolute path.
-    #[serde(serialize_with = "paths::serialize")]
+    #[serde(flatten, serialize_with = "paths::serialize_exactly")]
     pub path: PathBuf,
+    /// Its id, size and date.
+    #[serde(rename = "id", serialize_with = "id_of")]
+    pub photo: Photo,
     /// From 0 to 1. A match has at least 0.5.
     pub score: f32,
+    /// Whether it lies before the place where matches end.
+    #[serde(skip)]
+    pub is_match: bool,
     /// The region that met each positive term, in the query's order.
     pub regions: Vec<HitRegion>,
     /// What this search was told of the photo.
@@ -91,6 +105,13 @@ pub struct Hit {
     /// All of the photo's regions, which its outlines depend on.
     #[serde(skip)]
     pub masks: Vec<Mask>,
+    /// The hits that are folded under it.
+    #[serde(skip)]
+    pub stack: Vec<Hit>,
+}
+
+fn id_of<S: serde::Serializer>(photo: &Photo, serializer: S) -> Result<S::Ok, S::Error> {
+    photo.id.serialize(serializer)
 }
 
 /// Where a photo met a term.

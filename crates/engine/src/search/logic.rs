@@ -1,7 +1,6 @@
 //! AND, OR and NOT over confidences.
 
-use super::filter::FileTest;
-use crate::{Query, Term};
+use crate::{Filter, Query, Term};
 
 /// A query with its terms and filters replaced by their places in a [`Plan`].
 pub(crate) enum Node {
@@ -19,7 +18,7 @@ pub(crate) struct Plan {
     pub terms: Vec<Term>,
     /// The terms that stand somewhere under an even number of NOTs.
     pub positive: Vec<usize>,
-    pub filters: Vec<FileTest>,
+    pub filters: Vec<Filter>,
 }
 
 impl Plan {
@@ -44,7 +43,7 @@ impl Plan {
                 Node::Term(place)
             }
             Query::Filter(filter) => {
-                self.filters.push(FileTest::new(filter));
+                self.filters.push(filter.clone());
                 Node::Filter(self.filters.len() - 1)
             }
             Query::And(parts) => Node::And(parts.iter().map(|part| self.node(part, positive)).collect()),

@@ -19,10 +19,10 @@ pub(crate) enum Meaning {
     },
 }
 
-impl Searcher<'_> {
+impl Searcher {
     pub(crate) fn meaning(&self, term: &Term) -> Result<Meaning> {
         Ok(match term {
-            Term::Text(words) => Meaning::Text(Text::new(self.library, words)?),
+            Term::Text(words) => Meaning::Text(Text::new(&self.library, words)?),
             _ => Meaning::of_examples(&self.space, self.library.examples_of(term)?),
         })
     }
@@ -48,6 +48,18 @@ impl Meaning {
     /// From zero for text or small things to one for whole photos.
     pub fn wholeness(&self) -> f32 {
         self.examples().iter().map(|example| example.wholeness / self.examples().len() as f32).sum()
+    }
+
+    /// The same for meanings that give the same scores.
+    pub fn fingerprint(&self) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        if let Self::Text(text) = self {
+            hasher.update(bytemuck::cast_slice(&text.0.concat()));
+        }
+        for (specimen, _) in self.specimens().iter().filter(|(_, verdict)| *verdict == Verdict::Yes) {
+            hasher.update(&specimen.hash).update(&specimen.rows);
+        }
+        hasher.finalize()
     }
 
     pub fn scores(&self, space: &Space, photos: &[usize]) -> Vec<Score> {

@@ -7,6 +7,7 @@ mod logic;
 mod meaning;
 mod scan;
 mod score;
+mod stack;
 mod text;
 mod through_trees;
 
@@ -19,8 +20,10 @@ pub(crate) use self::meaning::Meaning;
 pub(crate) use self::scan::{Ranking, Scan};
 pub(crate) use self::score::{Score, ranking, revalue};
 pub(crate) use self::text::Text;
+use crate::recent::Recent;
 use crate::semantic::SearchSpace;
 use crate::space::Space;
+use crate::timeline::Timeline;
 use crate::trees::Trees;
 use crate::{Library, Query, Result};
 
@@ -28,26 +31,38 @@ use crate::{Library, Query, Result};
 const MATCH: f64 = 0.5;
 
 /// Searches the photos that a library held when this was made.
-pub struct Searcher<'a> {
-    pub(crate) library: &'a Library,
+pub struct Searcher {
+    pub(crate) library: Library,
+    revision: i64,
     pub(crate) space: Space,
     pub(crate) trees: OnceLock<Trees>,
     pub(crate) search_space: Mutex<Option<Arc<SearchSpace>>>,
+    pub(crate) timeline: OnceLock<Timeline>,
+    /// Every photo's scores by a meaning's fingerprint, for later pages and rounds.
+    scores: Recent<blake3::Hash, Vec<Score>, 64>,
 }
 
 impl Library {
     /// Gets ready to search.
-    pub fn searcher(&self) -> Result<Searcher<'_>> {
+    pub fn searcher(&self) -> Result<Searcher> {
         Ok(Searcher {
-            library: self,
+            library: self.clone(),
+            revision: self.revision()?,
             space: Space::open(self)?,
             trees: OnceLock::new(),
             search_space: Mutex::default(),
+            timeline: OnceLock::new(),
+            scores: Recent::default(),
         })
     }
 }
 
-impl Searcher<'_> {
+impl Searcher {
+    /// The library's [revision](Library::revision) when this was made.
+    pub fn revision(&self) -> i64 {
+        self.revision
+    }
+
     /// Ranks the photos that pass the query's filters.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<Results> {
         self.answer(&self.scan(query, options.via, &mut |term| self.meaning(term).map(Arc::new))?, options)
@@ -75,9 +90,7 @@ impl Searcher<'_> {
     ) -> Result<Option<Hit>> {
         let (catalog, id) = (self.library.catalog(), self.space.photos[photo].id);
         let (mut copies, masks): (Vec<PathBuf>, _) = (catalog.paths_of(id)?, catalog.masks(id)?);
-        if copies.is_empty() {
-            return Ok(None);
-        }
+        let Some(photo) = catalog.photo_numbered(id)?.filter(|_| !copies.is_empty()) else { return Ok(None) };
         // Among copies, one that can be opened now.
         let suits = |path: &PathBuf| {
             preferred.map_or_else(|| copies.len() == 1 || path.exists(), |wanted| wanted == path)
@@ -88,6 +101,7 @@ impl Searcher<'_> {
             bounds: masks[region].bounds(),
             term,
         });
-        Ok(Some(Hit { path, score, regions: regions.collect(), judgement: None, copies, masks }))
+        let (regions, stack) = (regions.collect(), Vec::new());
+        Ok(Some(Hit { path, photo, score, is_match: true, regions, judgement: None, copies, masks, stack }))
     }
 }

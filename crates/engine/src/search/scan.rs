@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::filter::FileTest;
 use super::logic::{Evidence, Plan};
 use super::through_trees::closeness;
 use super::{Hit, Limit, MATCH, Meaning, Results, Score, SearchOptions, Via};
@@ -115,7 +116,7 @@ impl Scan {
     }
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// Takes the meaning of each term, in their order, from `meaning`.
     pub(crate) fn scan(
         &self,
@@ -155,11 +156,12 @@ impl Searcher<'_> {
         photos.sort_unstable();
         photos.dedup();
         let score = |meaning: &Arc<Meaning>| match tree_weights {
-            Some(_) => space.scan(&photos, |_, photo| closeness(space, meaning, photo)),
-            None => meaning.scores(space, &photos),
+            Some(_) => Ok(space.scan(&photos, |_, photo| closeness(space, meaning, photo))),
+            None if photos.len() < space.photos.len() => Ok(meaning.scores(space, &photos)),
+            None => self.scores.get_or(meaning.fingerprint(), || Ok(meaning.scores(space, &photos))),
         };
         Ok(Scan {
-            scores: meanings.iter().map(score).collect(),
+            scores: meanings.iter().map(score).collect::<Result<_>>()?,
             plan,
             meanings,
             entries,
@@ -173,9 +175,11 @@ impl Searcher<'_> {
         if plan.filters.is_empty() {
             return Ok((0..self.space.photos.len()).map(entry).collect());
         }
+        let tests: Vec<FileTest> =
+            plan.filters.iter().map(|filter| FileTest::new(filter, self.library.is_confined())).collect();
         let for_file = |file: FileRecord| {
             let passed =
-                plan.filters.iter().rev().fold(0, |bits, filter| bits << 1 | u64::from(filter.passes(&file)));
+                tests.iter().rev().fold(0, |bits, filter| bits << 1 | u64::from(filter.passes(&file)));
             Some(Entry { file: Some(file.path), passed, ..entry(self.space.place_of(file.photo)?) })
         };
         Ok(self.library.catalog().photo_files()?.into_iter().filter_map(for_file).collect())
@@ -206,22 +210,36 @@ impl Searcher<'_> {
         let least = if scan.tree_weights.is_some() { 0.0 } else { MATCH };
         let matches =
             ranked.partition_point(|&(vote, confidence, _)| vote > 0 || (vote == 0 && confidence >= least));
-        ranked.truncate(match options.limit {
-            Limit::Matches(most) => most.min(matches),
-            Limit::Top(most) => most,
-        });
-        let hit = |(_, confidence, scored): &(i32, f64, Scored)| {
+        let (most, listable) = match options.limit {
+            Limit::Matches(most) => (most, matches),
+            Limit::Top(most) => (most, ranked.len()),
+        };
+        // One more than is listed tells whether more follow.
+        let end = options.offset.saturating_add(most);
+        let stacks: Vec<Vec<usize>> = if options.stacked {
+            let class = |at: usize| (ranked[at].2.entry.photo, 2 * ranked[at].0 + i32::from(at < matches));
+            self.stacks((0..listable).map(class), end.saturating_add(1))?
+        } else {
+            (0..listable.min(end.saturating_add(1))).map(|at| vec![at]).collect()
+        };
+        let hit = |&at: &usize| {
+            let (_, confidence, scored) = &ranked[at];
             let (photo, judgement) = (scored.entry.photo, ranking.verdicts.get(&scored.entry.photo).copied());
             let region = |term| scan.score_of(&self.space, &ranking.scores, term, photo).region;
             let terms = scan.plan.root.positive_terms(scored);
             let regions = terms.iter().map(|&term| (region(term), scan.plan.terms[term].to_string()));
             let score = judgement.map_or(*confidence as f32, |verdict| f32::from(verdict == Verdict::Yes));
             let hit = self.hit_on(photo, score, regions, scored.entry.file.as_deref());
-            hit.map(|hit| hit.map(|hit| Hit { judgement, ..hit })).transpose()
+            hit.map(|hit| hit.map(|hit| Hit { judgement, is_match: at < matches, ..hit })).transpose()
         };
-        let hits = ranked.iter().filter_map(hit).collect::<Result<_>>()?;
+        let mut hits = Vec::new();
+        for stack in stacks.iter().take(end).skip(options.offset) {
+            let mut stack = stack.iter().filter_map(hit).collect::<Result<Vec<Hit>>>()?.into_iter();
+            hits.extend(stack.next().map(|top| Hit { stack: stack.collect(), ..top }));
+        }
         Ok(Results {
             hits,
+            has_more: stacks.len() > end,
             matches,
             searched: scan.photos.len(),
             photos: photos.len(),

@@ -28,7 +28,8 @@ pub(crate) struct Text(pub Vec<Vec<f32>>);
 
 impl Text {
     pub fn new(library: &Library, words: &str) -> Result<Self> {
-        let own = library.extractor()?.describe_text(words, Cores::All)?;
+        let describe = || Ok::<_, crate::Error>(library.extractor()?.describe_text(words, Cores::All)?);
+        let own = library.0.texts.get_or(words.to_owned(), describe)?;
         let kinds = library.features().vocabulary().map(|vocabulary| vocabulary.kinds_of(words));
         Ok(Self([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
     }

@@ -42,7 +42,7 @@ impl Evidence for Membership<'_> {
     }
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// Marks the entries that `tree` leads to, and returns each term's weight in their ranking.
     pub(super) fn descend(
         &self,

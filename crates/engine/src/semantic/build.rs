@@ -134,7 +134,7 @@ fn part_outliers(
     groups
 }
 
-impl Searcher<'_> {
+impl Searcher {
     pub(crate) fn build_search_space(&self, recipe: &Recipe) -> Result<SearchSpace> {
         let (space, trees, log_state) = (&self.space, self.trees()?, self.library.catalog().log_state()?);
         let mut clusters = match recipe.centres {

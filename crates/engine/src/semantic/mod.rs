@@ -4,7 +4,7 @@
 mod assign;
 mod build;
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use findspot_mining::KdTree;
 use findspot_mining::vector::{dot, lowest};
@@ -15,7 +15,7 @@ use crate::catalog::{LogState, PhotoId};
 use crate::rows::Row;
 use crate::search::Meaning;
 use crate::space::{Point, Space};
-use crate::{Result, Searcher, Term};
+use crate::{Result, Searcher, Term, locked};
 
 /// Which candidate groups become microclusters of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,10 +90,10 @@ impl SearchSpace {
     }
 }
 
-impl Searcher<'_> {
+impl Searcher {
     /// As it was last built, which is now if it never was.
     pub(crate) fn search_space(&self) -> Result<Arc<SearchSpace>> {
-        let mut cached = self.search_space.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = locked(&self.search_space);
         if let Some(space) = &*cached {
             return Ok(space.clone());
         }
@@ -105,7 +105,7 @@ impl Searcher<'_> {
     }
 
     pub(crate) fn use_search_space(&self, space: SearchSpace) {
-        *self.search_space.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(space));
+        *locked(&self.search_space) = Some(Arc::new(space));
     }
 
     /// For each photo, whether any of `terms` leads to it. Photos newer than the search space always count.

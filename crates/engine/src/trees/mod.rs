@@ -125,21 +125,22 @@ impl RegionTree {
     }
 }
 
-impl Searcher<'_> {
-    /// The trees, brought up to date first unless another process is about to do that.
+impl Searcher {
+    /// The trees, brought up to date first unless another process is busy with the library.
     pub(crate) fn trees(&self) -> Result<&Trees> {
         if let Some(trees) = self.trees.get() {
             return Ok(trees);
         }
-        let (library, load) = (self.library, || Trees::load(self.library, &self.space));
-        let busy = || Error::Busy(library.folder().to_owned());
-        if library.catalog().has_unplaced_photos()? {
-            match RowWriter::lock(library.folder(), library.features().dimensions()) {
+        let (library, load) = (&self.library, || Trees::load(&self.library, &self.space));
+        let mut trees = load()?;
+        if trees.as_ref().is_none_or(|trees| trees.placements.iter().any(Option::is_none)) {
+            let lock = if trees.is_some() { RowWriter::try_lock } else { RowWriter::lock };
+            match lock(library.folder(), library.features().dimensions()) {
                 Err(Error::Busy(_)) => {}
-                lock => self.update_trees(&lock?)?,
+                lock => trees = self.update_trees(&lock?).and_then(|()| load())?,
             }
         }
-        let trees = load()?.ok_or_else(busy)?;
+        let trees = trees.ok_or_else(|| Error::Busy(library.folder().to_owned()))?;
         Ok(self.trees.get_or_init(|| trees))
     }
 
@@ -147,9 +148,9 @@ impl Searcher<'_> {
     pub(crate) fn update_trees(&self, lock: &RowWriter) -> Result<()> {
         let growth = self.space.photos.len() as f32 / self.library.catalog().tree_photos()? as f32;
         let is_fresh = (REBUILD_FACTOR.recip()..REBUILD_FACTOR).contains(&growth);
-        match Trees::load(self.library, &self.space)? {
-            Some(trees) if is_fresh => self.store_placements(&trees, |_| Ok(())),
-            _ => self.rebuild_trees(lock),
+        match is_fresh.then(|| Trees::load(&self.library, &self.space)).transpose()?.flatten() {
+            Some(trees) => self.store_placements(&trees, |_| Ok(())),
+            None => self.rebuild_trees(lock),
         }
     }
 
@@ -173,6 +174,7 @@ impl Searcher<'_> {
         let catalog = self.library.catalog();
         catalog.write(|| {
             first(&catalog)?;
+            catalog.revise()?;
             new.iter()
                 .zip(&placements)
                 .try_for_each(|(&photo, placement)| catalog.place(space.photos[photo].id, placement))

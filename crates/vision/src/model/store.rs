@@ -76,6 +76,8 @@ pub struct ModelStore {
     pub endpoint: String,
     /// Forbids downloads.
     pub offline: bool,
+    /// Forbids downloading and converting alike, for callers that cannot wait.
+    pub only_if_ready: bool,
     /// Called only when a model is not ready yet.
     pub progress: Arc<dyn Fn(ModelProgress) + Send + Sync>,
 }
@@ -98,6 +100,7 @@ impl ModelStore {
             folder: path("FINDSPOT_MODEL_DIR"),
             endpoint: text("HF_ENDPOINT").unwrap_or("https://huggingface.co".into()),
             offline: text("HF_HUB_OFFLINE").is_some_and(is_true),
+            only_if_ready: false,
             progress: Arc::new(|_| ()),
         })
     }
@@ -110,8 +113,10 @@ impl ModelStore {
     ) -> Result<T, Error> {
         let path = self.cache.join(model.packed_name);
         let open = || map(&Packed::open(&path)?);
-        if let Ok(mapped) = open() {
-            return Ok(mapped);
+        match open() {
+            Ok(mapped) => return Ok(mapped),
+            Err(_) if self.only_if_ready => return Err(Error::ModelNotReady),
+            Err(_) => {}
         }
         let _lock = self.lock(&path)?;
         let mapped = open().or_else(|_| self.prepare(model, &path).and_then(|()| open()));

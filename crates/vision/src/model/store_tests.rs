@@ -38,6 +38,7 @@ impl Setup {
             folder: None,
             endpoint: format!("http://{}/", listener.local_addr().unwrap()),
             offline: false,
+            only_if_ready: false,
             progress: Arc::new(|_| ()),
         };
         let requests = Arc::new(Mutex::new(Vec::new()));

@@ -1,0 +1,53 @@
+//! Connections to one catalog, so that threads need not wait for each other to read.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use super::Catalog;
+use crate::locked;
+
+pub(crate) struct Pool {
+    /// `None` for a catalog in memory, which has only one connection.
+    folder: Option<PathBuf>,
+    idle: Mutex<Vec<Catalog>>,
+    returned: Condvar,
+    writing: Arc<Mutex<()>>,
+}
+
+/// A connection until it is dropped. A thread holds one at a time.
+pub(crate) struct Lease<'a> {
+    pool: &'a Pool,
+    catalog: Option<Catalog>,
+}
+
+impl Pool {
+    pub fn new(first: Catalog, folder: Option<PathBuf>) -> Self {
+        Self { folder, writing: first.1.clone(), idle: Mutex::new(vec![first]), returned: Condvar::new() }
+    }
+
+    pub fn lease(&self) -> Lease<'_> {
+        let idle = locked(&self.idle).pop();
+        let another = || Catalog::reopen(self.folder.as_ref()?, self.writing.clone()).ok();
+        let awaited = || {
+            let idle = self.returned.wait_while(locked(&self.idle), |idle| idle.is_empty());
+            idle.unwrap_or_else(PoisonError::into_inner).pop()
+        };
+        Lease { pool: self, catalog: idle.or_else(another).or_else(awaited) }
+    }
+}
+
+impl Deref for Lease<'_> {
+    type Target = Catalog;
+
+    fn deref(&self) -> &Catalog {
+        self.catalog.as_ref().expect("only dropping takes the connection")
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        locked(&self.pool.idle).extend(self.catalog.take());
+        self.pool.returned.notify_one();
+    }
+}

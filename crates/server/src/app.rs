@@ -1,0 +1,97 @@
+//! What all requests share.
+
+use std::sync::{Arc, Mutex, mpsc};
+
+use findspot_engine::{Error, Library, Searcher};
+use tokio::sync::Semaphore;
+
+use crate::activity::Tracker;
+use crate::background::Wake;
+use crate::failure::Failure;
+use crate::locked;
+
+pub(crate) struct App {
+    library: Library,
+    searcher: Mutex<Option<Arc<Searcher>>>,
+    pub activity: Arc<Tracker>,
+    waker: mpsc::Sender<Wake>,
+    pub thumbnail_bytes: u64,
+    lanes: [Arc<Semaphore>; 2],
+}
+
+/// Requests wait their turn in one of these, so that a page of pictures cannot hold up a search.
+/// One that is abandoned while it waits costs nothing.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    Answers,
+    Pictures,
+}
+
+impl App {
+    pub fn new(
+        library: Library,
+        activity: Arc<Tracker>,
+        waker: mpsc::Sender<Wake>,
+        thumbnail_bytes: u64,
+    ) -> Self {
+        let lanes = [4, 2].map(|each| Arc::new(Semaphore::new(each * rayon::current_num_threads())));
+        Self { library, searcher: Mutex::default(), activity, waker, thumbnail_bytes, lanes }
+    }
+
+    /// For requests.
+    pub fn library(&self) -> Library {
+        self.library.confined()
+    }
+
+    /// For indexing.
+    pub fn unconfined_library(&self) -> Library {
+        self.library.clone()
+    }
+
+    /// Up to date with every change that any process has committed.
+    pub fn searcher(&self) -> Result<Arc<Searcher>, Error> {
+        let (library, mut held) = (self.library(), locked(&self.searcher));
+        let revision = library.revision()?;
+        match &*held {
+            Some(searcher) if searcher.revision() == revision => Ok(searcher.clone()),
+            _ => Ok(held.insert(Arc::new(library.searcher()?)).clone()),
+        }
+    }
+
+    /// The default for a library without photos.
+    pub fn if_any_photos<T: Default>(
+        &self,
+        ask: impl FnOnce(&Searcher) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match self.searcher() {
+            Err(Error::EmptyLibrary(_)) => Ok(T::default()),
+            searcher => ask(&*searcher?),
+        }
+    }
+
+    pub fn wake(&self, reason: Wake) {
+        let _ = self.waker.send(reason);
+    }
+
+    /// Does `work` off the threads that serve the sockets.
+    pub async fn run<T: Send + 'static>(
+        self: Arc<Self>,
+        lane: Lane,
+        work: impl FnOnce(&Self) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let turn = self.lanes[lane as usize].clone().acquire_owned().await.map_err(Failure::internal)?;
+        let work = move || {
+            let _turn = turn;
+            work(&self)
+        };
+        tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?
+    }
+
+    /// [`run`](Self::run), for an answer in JSON.
+    pub async fn answer<T: Send + 'static>(
+        self: Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<axum::Json<T>, Failure> {
+        self.run(Lane::Answers, work).await.map(axum::Json)
+    }
+}
