@@ -15,7 +15,7 @@ test("lays photos out by month, and draws only those near the window", async ({ 
 
 test("Back returns through the viewer to the same place", async ({ app, page }) => {
   await app.link("red-0.png").waitFor();
-  await page.mouse.wheel(0, 1000);
+  await page.mouse.wheel(0, 1200);
   await expect(app.link("red-6.png")).toBeInViewport({ ratio: 1 });
   const before = await app.inView();
   await app.searchLeftOf("red-6.png");

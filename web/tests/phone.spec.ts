@@ -28,12 +28,17 @@ test("tap a thing, find it and judge it, with nothing wider than the screen", as
   await expect(app.button("Undo")).toBeInViewport({ ratio: 1 });
   await expectFit();
 
+  await app.link("Explore").tap();
+  await page.locator(".card a").first().tap();
+  await expect(app.button("Name it")).toBeVisible();
+  await expectFit();
+
   for (const [name, heading] of [
     ["Explore", "Things"],
     ["Status", "Folders"],
     ["Library", "April 2024"],
   ] as const) {
-    await app.link(name).tap();
+    await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name }).tap();
     await expect(app.heading(heading)).toBeVisible();
     await expectFit();
   }

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "./support/fixtures";
-import { PER_KIND, RIGHT } from "./support/scenes";
+import { RIGHT } from "./support/scenes";
 
 test("chips switch between AND, OR and NOT, and Back undoes each step", async ({ app, page }) => {
   await app.searchLeftOf("both-0.png");
@@ -15,7 +15,7 @@ test("chips switch between AND, OR and NOT, and Back undoes each step", async ({
   await operator.selectOption("NOT");
   await app.expectKinds(["red"]);
   await operator.selectOption("OR");
-  await expect(app.heading(`${3 * PER_KIND} matches`)).toBeVisible();
+  await app.expectKinds(["red", "blue", "both"]);
 
   await page.goBack();
   await expect(operator).toHaveValue("NOT");
@@ -51,10 +51,11 @@ test("a syntax error is shown at its place, and the text stays", async ({ app, p
 
 test("a line ends the matches, which can be cropped and exported", async ({ app, page }) => {
   await app.searchLeftOf("red-0.png");
-  await app.type("after:2024-04");
-  await expect(app.hits).toHaveCount(4);
+  await app.type("after:2024-02");
+  await expect(app.hits).toHaveCount(12);
+  await expect(page.getByText("Matches end here")).toBeVisible();
   await app.button("Show more").click();
-  await expect.poll(() => app.hits.count()).toBeGreaterThan(4);
+  await expect.poll(() => app.hits.count()).toBeGreaterThan(12);
 
   await app.button("Crop").click();
   await page.reload();
@@ -62,8 +63,8 @@ test("a line ends the matches, which can be cropped and exported", async ({ app,
   expect(width).toBeCloseTo(height, -0.5);
 
   for (const [format, lines] of [
-    ["List of paths", 4],
-    ["CSV for a spreadsheet", 5],
+    ["List of paths", 12],
+    ["CSV for a spreadsheet", 13],
   ] as const) {
     await page.getByLabel("Export").click();
     const download = page.waitForEvent("download");

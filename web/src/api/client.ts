@@ -15,7 +15,7 @@ export class ApiError extends Error {
   }
 
   static from(error: unknown): ApiError {
-    return error instanceof ApiError ? error : new ApiError("unreachable", "findspot is not answering");
+    return error instanceof ApiError ? error : new ApiError("unreachable", "the server is not answering");
   }
 }
 

@@ -3,6 +3,7 @@ import { api, body } from "../api/client";
 import type { Cluster, Keyword, Search } from "../api/types";
 import { reloadAll } from "../api/useLoad";
 import { href } from "../app/route";
+import { isPhone } from "../grid/metrics";
 import { Crop } from "../photo/Thumbnail";
 import { addToQuery, currentQuery, searchFor, searchHref } from "../query/terms";
 import { describe, useChips } from "../query/useChips";
@@ -34,7 +35,7 @@ export function clusterActions({ id, names }: Cluster): Action[] {
 
 export function ClusterCard({ cluster }: { cluster: Cluster }) {
   const { photo, regions } = cluster.representative;
-  const below = cluster.children > 0 ? ` · ${plural(cluster.children, "cluster")}` : "";
+  const below = cluster.children > 0 && !isPhone.value ? ` · ${plural(cluster.children, "cluster")}` : "";
   return (
     <Card
       to={clusterHref(cluster)}

@@ -39,7 +39,9 @@ export function Grid<T extends Item, R extends Row<T>>({ label, rows, metrics, t
 
   const checkIdle = () => {
     const images = [...(grid.current?.querySelectorAll("img") ?? [])];
-    if (images.length > 0 && images.every((image) => image.complete)) setIdle(true);
+    if (isIdle || images.length === 0 || !images.every((image) => image.complete)) return;
+    // After the frame that paints them.
+    requestAnimationFrame(() => setTimeout(() => setIdle(true)));
   };
 
   const look = () => {
@@ -69,7 +71,7 @@ export function Grid<T extends Item, R extends Row<T>>({ label, rows, metrics, t
       queueMicrotask(look);
     }
   });
-  useEffect(checkIdle, [span]);
+  useEffect(checkIdle, [span, isIdle]);
 
   useGridFocus(grid, rows, () => seen.current.visible);
   useLayoutEffect(() => {

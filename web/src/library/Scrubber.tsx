@@ -8,7 +8,7 @@ import { useWindowEvent } from "../ui/useWindowEvent";
 import type { LibraryRow } from "./layout";
 
 /** The least share of the rail between two labels, and between two dots. */
-const SPACING = { year: 0.03, month: 0.012 };
+const SPACING = { year: 0.035, month: 0.012 };
 
 interface Stop {
   month: string;
@@ -21,8 +21,7 @@ function marksOf(stops: Stop[]) {
   return stops.flatMap(({ month, at }) => {
     const year = month.slice(0, 4);
     const isYear = year !== last.label && at - last.year >= SPACING.year;
-    if (at > 1 || at - last.mark < SPACING.month || (!isYear && at - last.year < SPACING.year * 0.7))
-      return [];
+    if (at > 1 || at - last.mark < SPACING.month || (!isYear && at - last.year < SPACING.year)) return [];
     Object.assign(last, { mark: at }, isYear && { year: at, label: year });
     return [{ at, label: isYear ? year : "" }];
   });

@@ -1,15 +1,21 @@
 import type { Hit, Outline, Region } from "../api/types";
+import { hueOf } from "../query/hues";
 import { classes } from "../ui/format";
 import { CANVAS, outlineOf, pathOf, WHOLE } from "./geometry";
 
 const ROUNDING = 30;
 
+export interface Trace {
+  outline: Outline;
+  hue?: string;
+}
+
 const isBox = (outline: Outline) => outline.flat().length === 8;
 
-/** Traces parts of the photo that it lies over, and shades the rest. */
-export function Spotlight({ outlines, class: name }: { outlines: Outline[]; class?: string }) {
-  if (outlines.length === 0) return null;
-  const lit = outlines.map((outline) => pathOf(outline, isBox(outline) ? 0 : ROUNDING)).join("");
+/** Traces parts of the photo that it lies over, and can shade the rest. */
+export function Spotlight({ traces, class: name }: { traces: Trace[]; class?: string }) {
+  if (traces.length === 0) return null;
+  const paths = traces.map(({ outline }) => pathOf(outline, isBox(outline) ? 0 : ROUNDING));
   return (
     <svg
       class={classes("spotlight", name)}
@@ -17,15 +23,21 @@ export function Spotlight({ outlines, class: name }: { outlines: Outline[]; clas
       preserveAspectRatio="none"
       aria-hidden="true"
     >
-      <path class="shade" d={pathOf(outlineOf(WHOLE)) + lit} />
-      <path class="halo" d={lit} />
-      <path class="edge" d={lit} />
+      <path class="shade" d={pathOf(outlineOf(WHOLE)) + paths.join("")} />
+      <path class="halo" d={paths.join("")} />
+      {traces.map(({ hue }, at) => (
+        <path key={at} class="edge" d={paths[at]} style={{ stroke: hue }} />
+      ))}
     </svg>
   );
 }
 
 /** Where a hit matched, by the fine outlines if they have come. Two terms may share a region. */
-export function matchOutlines(hit: Hit, fine: Region[] | undefined): Outline[] {
-  const distinct = new Map(hit.regions.map((region) => [region.id, region]));
-  return [...distinct.values()].map((coarse) => (fine?.find(({ id }) => id === coarse.id) ?? coarse).outline);
+export function matchTraces({ regions }: Hit, fine: Region[] | undefined): Trace[] {
+  return regions
+    .filter((region, at) => regions.findIndex(({ id }) => id === region.id) === at)
+    .map((coarse) => ({
+      outline: (fine?.find(({ id }) => id === coarse.id) ?? coarse).outline,
+      hue: hueOf(coarse.term),
+    }));
 }

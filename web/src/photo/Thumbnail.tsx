@@ -36,7 +36,7 @@ function Image({ photo, size = "small", style, isLazy }: Props) {
   return (
     <img
       ref={image}
-      class={`thumbnail ${state}`}
+      class={state === "ready" ? "thumbnail ready" : "thumbnail"}
       style={style}
       alt=""
       draggable={false}

@@ -4,6 +4,7 @@ import { hrefWith } from "../app/route";
 import { Crop } from "../photo/Thumbnail";
 import { classes } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
+import { hueOf, outlinedChips } from "./hues";
 
 const OPERATORS = {
   AND: { join: "and", not: false },
@@ -51,8 +52,13 @@ export function ChipView(props: Props) {
   const { chip, onEdit, onRemove } = props;
   const { photo, label } = chip;
   const Icon = ICONS[chip.kind];
+  const needsHue =
+    outlinedChips.value.length > 1 && outlinedChips.value.some(({ text }) => text === chip.text);
   return (
-    <li class={classes("chip", chip.not && "negated")}>
+    <li
+      class={classes("chip", chip.not && "negated")}
+      style={{ "--hue": needsHue ? hueOf(chip.text) : undefined }}
+    >
       <OperatorSwitch {...props} />
       {photo && (
         <a

@@ -99,7 +99,10 @@ export function Entry({ label, placeholder, initial = "", error, around, onBackO
       Enter: () => submit(completions[active]?.text ?? field.current?.value ?? ""),
       ArrowDown: () => (isOpen ? step(1) : setOpen(true)),
       ArrowUp: () => step(-1),
-      Escape: () => field.current?.blur(),
+      Escape: () => {
+        setFault(undefined);
+        field.current?.blur();
+      },
       Backspace: typed === "" && !event.repeat && onBackOut,
     };
     const action = !event.isComposing && actions[event.key];

@@ -10,6 +10,7 @@ import { IconButton } from "../ui/IconButton";
 import { useKeys } from "../ui/useKeys";
 import { ChipView } from "./ChipView";
 import { Entry } from "./Entry";
+import { outlinedChips } from "./hues";
 import { pageQuery, queryOf, searchFor } from "./terms";
 import { searchChips, useChips } from "./useChips";
 
@@ -31,6 +32,10 @@ export function SearchBar() {
 
   useKeys({ "/": () => strip.current?.querySelector("input")?.focus() }, !viewedId.value);
   useLayoutEffect(() => strip.current?.scrollTo(strip.current.scrollWidth, 0), [chips.length]);
+
+  useLayoutEffect(() => {
+    outlinedChips.value = data?.filter(({ not, kind }) => !not && kind !== "filter") ?? [];
+  }, [data]);
 
   const afterChips = (typed: string): [string, string] => {
     if (!query || isUnread) return ["", ""];
@@ -74,7 +79,7 @@ export function SearchBar() {
         <Entry
           key={isUnread ? query : ""}
           label="Search"
-          placeholder={query ? "Add more" : invitation}
+          placeholder={query ? (isPhone.value ? "Add" : "Add more") : invitation}
           initial={isUnread ? query : ""}
           error={isUnread && error.code === "syntax" ? error : undefined}
           around={afterChips}

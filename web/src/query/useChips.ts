@@ -14,7 +14,9 @@ export const useChips = (query: string) => useLoad(keyOf(query), () => parse(que
 
 /** A query in words, for titles. */
 export const describe = (chips: Chip[] = []) =>
-  queryOf(chips.map((chip) => ({ ...chip, text: chip.label }))) || "Search";
+  queryOf(
+    chips.map((chip) => ({ ...chip, text: (chip.kind === "like" && chip.photo?.name) || chip.label })),
+  ) || "Search";
 
 export function searchChips(chips: Chip[]) {
   const query = queryOf(chips);

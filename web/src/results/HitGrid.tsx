@@ -38,7 +38,7 @@ const MIN_ROW_HEIGHT = 150;
 export function HitGrid({ list, session, divider }: Props) {
   const [hits, opened, view, page] = [list.hits.value, list.opened.value, hitView.value, metrics.value];
   const line = session?.line.value;
-  const showsRest = !line || session?.showsRest.value;
+  const showsRest = !line || session.showsRest.value;
 
   const rows = useMemo(() => {
     const tiles = (hits ?? []).flatMap((leader, rank) => {

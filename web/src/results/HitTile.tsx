@@ -3,7 +3,7 @@ import type { Hit } from "../api/types";
 import { hitView } from "../app/preferences";
 import { PhotoLink } from "../grid/PhotoLink";
 import { useRegions } from "../photo/regions";
-import { matchOutlines, Spotlight } from "../photo/Spotlight";
+import { matchTraces, Spotlight } from "../photo/Spotlight";
 import { Crop, Thumbnail } from "../photo/Thumbnail";
 import { classes } from "../ui/format";
 import type { HitList } from "./HitList";
@@ -30,7 +30,7 @@ export function HitTile({ hit, list, session, isInOpenStack, isIdle }: Props) {
         ) : (
           <>
             <Thumbnail photo={photo} />
-            <Spotlight outlines={matchOutlines(hit, fine)} />
+            <Spotlight traces={matchTraces(hit, fine)} />
           </>
         )}
       </PhotoLink>

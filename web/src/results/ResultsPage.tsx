@@ -29,7 +29,7 @@ function Divider({ session }: { session: Session }) {
     <div class="divider">
       <p>{session.newOrder.value ? "Matches ended here before your judgements" : "Matches end here"}</p>
       {session.showsRest.value ? (
-        <small>These come nearest. A yes on any of them finds more of its kind.</small>
+        <small>These come nearest. A yes finds more of its kind.</small>
       ) : (
         hasRest && (
           <button class="button" onClick={() => (session.showsRest.value = true)}>

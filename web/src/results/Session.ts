@@ -5,6 +5,8 @@ import { HitList, PAGE, withStack } from "./HitList";
 import { post } from "./outbox";
 
 const MAX_LIMIT = 500;
+/** With fewer matches than this, the hits after them are shown unasked. */
+const FEW_MATCHES = 12;
 
 type Marks = [photo: string, judgement: Judgement | null][];
 
@@ -107,6 +109,7 @@ export class Session extends HitList<Results> {
       if (line === undefined || line > kept.length || kept.length === 0) {
         const end = hits.findIndex((hit, at) => at >= kept.length && !hit.is_match);
         this.line.value = end >= 0 ? end : results.has_more ? undefined : hits.length;
+        if (end >= 0 && end < FEW_MATCHES) this.showsRest.value = true;
       }
       if (offset === 0) {
         const isSame = kept.every((hit, at) => hit.photo.id === results.hits[at]?.photo.id);

@@ -1,4 +1,4 @@
-import { ArrowUp, Check, Download, Tag, Undo2, X } from "lucide-preact";
+import { ArrowUp, Brain, Check, Download, Tag, Undo2, X } from "lucide-preact";
 import { api, body } from "../api/client";
 import type { Results } from "../api/types";
 import { href, hrefWith, navigate } from "../app/route";
@@ -54,7 +54,7 @@ function Memory({ session, results: { recalled } }: Props) {
         onChange={toggle}
       />
       <span class="wide-only">{label}</span>
-      <span class="narrow-only">Memory</span>
+      <Brain class="narrow-only" />
     </label>
   );
 }

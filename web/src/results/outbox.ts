@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { ApiError } from "../api/client";
+import { isUnreachable } from "../app/activity";
 
 /** A change that the page already shows, and that the server has yet to store. */
 interface Change {
@@ -38,6 +39,10 @@ export function discard() {
   unsent.value = [];
   obstacle.value = undefined;
 }
+
+isUnreachable.subscribe((isGone) => {
+  if (!isGone) void flush();
+});
 
 addEventListener("beforeunload", (event) => {
   if (unsent.peek().length > 0) event.preventDefault();

@@ -1,26 +1,8 @@
-import { useState } from "preact/hooks";
-import { type ImageSize, imageUrl } from "../api/client";
+import { imageUrl } from "../api/client";
 import type { Photo } from "../api/types";
 import { Thumbnail } from "../photo/Thumbnail";
 
 const LARGE_SIDE = 1440;
-
-function Layer({ photo, size, onLoad }: { photo: Photo; size: ImageSize; onLoad?: () => void }) {
-  const [isReady, setReady] = useState(false);
-  const show = () => {
-    setReady(true);
-    onLoad?.();
-  };
-  return (
-    <img
-      class={isReady ? "thumbnail ready" : "thumbnail"}
-      src={imageUrl(photo.id, size)}
-      alt=""
-      draggable={false}
-      onLoad={show}
-    />
-  );
-}
 
 interface Props {
   photo: Photo;
@@ -39,8 +21,8 @@ export function Picture({ photo, side, next }: Props) {
   return (
     <div class="picture" role="img" aria-label={photo.name}>
       <Thumbnail photo={photo} />
-      <Layer photo={photo} size="large" onLoad={fetchNext} />
-      {hasMoreDetail && <Layer photo={photo} size="full" />}
+      <img class="thumbnail" src={imageUrl(photo.id, "large")} alt="" onLoad={fetchNext} />
+      {hasMoreDetail && <img class="thumbnail" src={imageUrl(photo.id, "full")} alt="" />}
     </div>
   );
 }

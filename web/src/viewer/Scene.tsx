@@ -3,7 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import type { Photo } from "../api/types";
 import { detailsPanel } from "../app/preferences";
 import { closeViewer, openViewer } from "../app/route";
-import { matchOutlines, Spotlight } from "../photo/Spotlight";
+import { matchTraces, Spotlight } from "../photo/Spotlight";
 import { JudgeButtons, useJudgingKeys } from "../results/judging";
 import { classes, dateAndTime, px } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
@@ -12,7 +12,7 @@ import { Actions } from "./Actions";
 import { hitsBelow } from "./context";
 import { Picture } from "./Picture";
 import { useGestures } from "./useGestures";
-import { outlineOfPart, type Part, usePointing } from "./usePointing";
+import { usePointing } from "./usePointing";
 import { useZoom } from "./useZoom";
 
 const ZOOM_STEP = 1.5;
@@ -34,7 +34,7 @@ export function Scene({ photo, isUpload, previous, next }: Props) {
   const [isBoxTool, setBoxTool] = useState(false);
   const [showsMatch, setShowsMatch] = useState(true);
   const [slide, setSlide] = useState(0);
-  const { selected, hovered, drawn, collected } = pointing;
+  const { selected, lit } = pointing;
   const { hits, session } = hitsBelow.value ?? {};
   const hit = hits?.find((candidate) => candidate.photo.id === photo.id);
 
@@ -49,7 +49,7 @@ export function Scene({ photo, isUpload, previous, next }: Props) {
   const gestures = useGestures({
     zoom,
     isBoxTool,
-    onHover: pointing.hover,
+    onHover: (at) => pointing.hover(isBoxTool ? undefined : at),
     onClick: pointing.click,
     onBox: pointing.drag,
     onSlide: setSlide,
@@ -79,13 +79,6 @@ export function Scene({ photo, isUpload, previous, next }: Props) {
   });
   useJudgingKeys(session, (judgement) => hit && session?.toggle(hit, judgement));
 
-  const active: Part | undefined = drawn
-    ? { box: drawn }
-    : (selected ?? (hovered && !isBoxTool ? { region: hovered } : undefined));
-  const lit = [
-    ...collected,
-    ...(active && !collected.some((part) => part.region && part.region === active.region) ? [active] : []),
-  ];
   const { left, top, width, height } = zoom.frame;
 
   return (
@@ -136,8 +129,8 @@ export function Scene({ photo, isUpload, previous, next }: Props) {
           style={{ left: px(left + slide), top: px(top), width: px(width), height: px(height) }}
         >
           <Picture photo={photo} side={Math.min(width, height)} next={next} />
-          {hit && showsMatch && <Spotlight class="match" outlines={matchOutlines(hit, pointing.regions)} />}
-          <Spotlight class="pointed" outlines={lit.map(outlineOfPart)} />
+          {hit && showsMatch && <Spotlight class="match" traces={matchTraces(hit, pointing.regions)} />}
+          <Spotlight class="pointed" traces={lit} />
         </div>
       </div>
       {previous && (

@@ -7,14 +7,13 @@ import { clamp } from "../ui/clamp";
 import { attempt } from "../ui/toast";
 import { useWindowEvent } from "../ui/useWindowEvent";
 
-export type Part = { region: Region; box?: undefined } | { box: Box; region?: undefined };
+type Part = { region: Region; box?: undefined } | { box: Box; region?: undefined };
 export type Pointing = ReturnType<typeof usePointing>;
 
 /** The least side of a box, as a fraction of the photo. */
 const MIN_SIDE = 0.01;
 
-export const outlineOfPart = (part: Part): Outline =>
-  part.region ? part.region.outline : outlineOf(part.box);
+const outlineOfPart = (part: Part): Outline => (part.region ? part.region.outline : outlineOf(part.box));
 
 const regionAt = (regions: Region[] | undefined, point: Point) =>
   regions?.filter(({ outline }) => contains(outline, point)).sort((a, b) => a.area - b.area)[0];
@@ -53,10 +52,13 @@ export function usePointing(photo: Photo) {
     }
   };
 
+  const hovered = pointer && regionAt(regions, pointer);
+  const active: Part | undefined = drawn ? { box: drawn } : (selected ?? (hovered && { region: hovered }));
+  const outlines = new Set([...collected, ...(active ? [active] : [])].map(outlineOfPart));
+
   return {
     regions,
-    hovered: pointer && regionAt(regions, pointer),
-    drawn,
+    lit: [...outlines].map((outline) => ({ outline })),
     selected,
     collected,
     hover,

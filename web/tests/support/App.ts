@@ -1,6 +1,6 @@
 import { expect, type Locator, type Page } from "@playwright/test";
-import type { Activity, Results, Search } from "../../src/api/types";
-import { LEFT, type RIGHT } from "./scenes";
+import type { Activity, Search } from "../../src/api/types";
+import { type Kind, LEFT, PER_KIND, type RIGHT } from "./scenes";
 
 type Slab = typeof LEFT | typeof RIGHT;
 
@@ -100,14 +100,14 @@ export class App {
     );
   }
 
-  /** Checks the kinds of photo in view, and that the count on the page is the server's for this address. */
-  async expectKinds(kinds: string[]) {
-    const kindsInView = async () =>
-      [...new Set((await this.inView()).map(({ name }) => name.split("-")[0]))].sort();
+  /** Checks that the matches are the photos of these kinds, by their count and by those in view. */
+  async expectKinds(kinds: Kind[]) {
+    const strays = async () =>
+      (await this.inView()).filter(({ name }) => !kinds.some((kind) => name.startsWith(kind)));
     await expect(this.viewer).toBeHidden();
-    await expect.poll(kindsInView).toEqual(kinds);
-    const { matches } = await this.get<Results>(`/api/search?q=${encodeURIComponent(this.query)}`);
-    await expect(this.heading(new RegExp(`^${matches} match`))).toBeVisible();
+    await expect(this.heading(new RegExp(`^${kinds.length * PER_KIND} matches`))).toBeVisible();
+    await expect(this.hits.first()).toBeVisible();
+    await expect.poll(strays).toEqual([]);
   }
 
   async nameKeyword(word: string) {

@@ -62,7 +62,7 @@ export const test = base.extend<Fixtures, { indexed: string }>({
     rmSync(library, { recursive: true });
   },
 
-  app: async ({ page, baseURL = "", expectedErrors }, use) => {
+  app: async ({ page, baseURL, expectedErrors }, use) => {
     const faults: string[] = [];
     page.on(
       "console",
@@ -72,7 +72,7 @@ export const test = base.extend<Fixtures, { indexed: string }>({
     page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
     page.on(
       "request",
-      (request) => request.url().startsWith(baseURL) || faults.push(`a request to ${request.url()}`),
+      (request) => request.url().startsWith(String(baseURL)) || faults.push(`a request to ${request.url()}`),
     );
     const app = new App(page);
     await app.untilIdle();

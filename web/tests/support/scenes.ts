@@ -27,8 +27,8 @@ export const RIGHT = { from: [0.67, 0.45], to: [0.83, 0.55] } as const;
 
 export const MARKUP = `<img src=x onerror=alert(1)>&amp;"'`;
 
-/** Up to two slabs on a plain ground. Variants differ too much to be stacked, and grains too little not to be. */
-export function scene(kind: Kind, variant: number, grain = 0): Buffer {
+/** Up to two slabs on a plain ground. Variants differ too much to be stacked, and copies by one pixel. */
+export function scene(kind: Kind, variant: number, copy = 0): Buffer {
   const png = new PNG({ width: WIDTH, height: HEIGHT });
   const ground = GROUNDS[variant % 4] ?? RED;
   const top = variant & 4 ? 4 : 48;
@@ -37,8 +37,8 @@ export function scene(kind: Kind, variant: number, grain = 0): Buffer {
     for (let x = 0; x < WIDTH; x++) {
       const isInSlab = y >= top && y < top + 68 && x % 80 >= shift && x % 80 < shift + 56;
       const colour = (isInSlab ? KINDS[kind][x < 80 ? 0 : 1] : null) ?? ground;
-      const noise = (x * 7 + y * 13 + grain * (x + 1)) % 5;
-      png.data.set([...colour.map((value) => value + noise), 255], 4 * (y * WIDTH + x));
+      const mark = x + y === 0 ? copy : 0;
+      png.data.set([...colour.map((value) => value + mark), 255], 4 * (y * WIDTH + x));
     }
   }
   return PNG.sync.write(png);
@@ -63,8 +63,7 @@ export function paintLibrary(folder: string) {
       save(folder, `${kind}-${variant}.png`, scene(kind, variant), dateOf(variant, at)),
     );
   }
-  for (const grain of [1, 2])
-    save(folder, `yellow-0-copy${grain}.png`, scene("yellow", 0, grain), dateOf(0, 3));
+  for (const copy of [1, 2]) save(folder, `yellow-0-copy${copy}.png`, scene("yellow", 0, copy), dateOf(0, 3));
   save(folder, `${MARKUP}.png`, scene("yellow", 1, 1), dateOf(0, -1));
   save(folder, `${MARKUP}.jpg`, scene("red", 0).subarray(0, 40), dateOf(0, 0));
 }
