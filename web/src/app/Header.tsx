@@ -44,7 +44,7 @@ export function Header() {
       <SearchBar />
       <nav aria-label="Main">
         {links.map(({ to, label, icon }) => (
-          <a key={to} href={`/${to}`} aria-current={section === to ? "page" : undefined}>
+          <a key={to} href={`/${to}`} title={label} aria-current={section === to ? "page" : undefined}>
             {icon}
             <span>{label}</span>
           </a>

@@ -24,6 +24,7 @@ import {
   release,
   rows,
   shown,
+  spansMonths,
 } from "./shown";
 
 const tile = ({ photo }: Item) => (
@@ -55,7 +56,7 @@ export function LibraryPage() {
     <>
       <h1 class="unseen">Library</h1>
       <Grid label="Photos" rows={rows.value} metrics={libraryMetrics.value} tile={tile} onView={onView} />
-      <Scrubber rows={rows.value} />
+      {spansMonths.value && <Scrubber rows={rows.value} />}
       {heldBack.value > 0 && (
         <button class="button floating" onClick={release}>
           <Sparkles /> Show {plural(heldBack.value, "new photo")}

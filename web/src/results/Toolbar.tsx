@@ -21,8 +21,9 @@ interface Props {
 }
 
 function saveAsKeyword(session: Session) {
-  const text =
-    "Give this thing a name to search by. Your yeses become its examples, and your noes its counterexamples.";
+  const text = [...session.judgements.peek().values()].includes("yes")
+    ? "Give this thing a name to search by. Your yeses become its examples, and your noes its counterexamples."
+    : "The pictures in the search bar become its examples. To name what words have found, first say yes to a few hits.";
   askForKeyword({ title: "Save as keyword", text }, async (word) => {
     await flush();
     const unsaved = obstacle.peek();

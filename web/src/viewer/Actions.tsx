@@ -54,7 +54,7 @@ export function Actions(props: Props) {
             title="Add to search"
             onClick={() => pointing.add(selected)}
           >
-            <Plus /> <span class={selected ? "" : "wide-only"}>Add to search</span>
+            <Plus /> <span class={selected ? "" : "optional"}>Add to search</span>
           </button>
         )}
       </div>
