@@ -66,6 +66,19 @@ pub enum Command {
     Learn(Learn),
     /// Count what the library holds
     Status(Status),
+    /// List the library's folders, or leave one out
+    Folders {
+        #[command(subcommand)]
+        action: Option<Folders>,
+    },
+    /// Find damage in the library and the model, and rebuild what is derived
+    Check,
+    /// Write your work to a file
+    #[command(subcommand)]
+    Export(Export),
+    /// Merge exported files into the library
+    #[command(subcommand)]
+    Import(Import),
     /// Measure search quality on a labelled set, in a scratch library
     Eval(Eval),
 }
@@ -108,7 +121,7 @@ pub struct Index {
     /// Folders of photos [default: those indexed before]
     #[arg(value_name = "DIR")]
     pub folders: Vec<PathBuf>,
-    /// The extractor [default: the library's own, at first siglip2]
+    /// The extractor; another than before indexes anew and keeps your work [default: the library's own, at first siglip2]
     #[arg(long, value_name = "F", value_parser = features())]
     pub features: Option<Features>,
 }
@@ -317,6 +330,36 @@ pub struct Status {
     /// List the images that could not be read, with causes
     #[arg(long)]
     pub skipped: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Folders {
+    /// List them (the default)
+    List,
+    /// Take a folder's photos out of the library. No file is touched, and no work is lost
+    Remove { folder: PathBuf },
+    /// The same, and keep it out of any folder that is indexed later
+    Exclude { folder: PathBuf },
+    /// Undo an exclusion
+    Include { folder: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum Export {
+    /// Keywords, saved searches and judgements, as JSON Lines
+    Work {
+        /// A file, or - for stdout
+        out: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Import {
+    /// Keywords, saved searches and judgements; a second import changes nothing
+    Work {
+        #[arg(required = true, value_name = "IN")]
+        files: Vec<PathBuf>,
+    },
 }
 
 #[derive(Args)]

@@ -1,7 +1,9 @@
 //! One file for each command.
 
+mod check;
 mod clusters;
 mod eval;
+mod folders;
 mod index;
 mod keyword;
 mod learn;
@@ -12,6 +14,7 @@ mod search;
 mod searches;
 mod serve;
 mod status;
+mod transfer;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -67,6 +70,10 @@ pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result
         Command::Refine(arguments) => refine::run(&arguments, context),
         Command::Searches { action } => searches::run(action, context),
         Command::Status(arguments) => status::run(&arguments, context),
+        Command::Folders { action } => folders::run(action, context),
+        Command::Check => check::run(context),
+        Command::Export(arguments) => transfer::export(arguments, context),
+        Command::Import(arguments) => transfer::import(arguments, context),
         Command::Eval(arguments) => eval::run(arguments, context),
     }?;
     context.output.stdout.flush()?;

@@ -34,11 +34,6 @@ fn a_newer_or_foreign_library_is_refused_untouched() {
 }
 
 #[test]
-fn a_library_keeps_its_extractor() {
-    Sandbox::with_library().fails(&["index", "--features", "siglip2", "photos"], "uses correlogram");
-}
-
-#[test]
 fn lost_rows_are_rebuilt_by_the_next_index() {
     let sandbox = Sandbox::with_library();
     let query = ["like:photos/both-1.png", "--all"];
@@ -79,6 +74,7 @@ fn nothing_is_written_among_or_over_photos() {
 /// and the search "Blue" for the right thing of `blue-0`, with a yes to `blue-1` and a no to `both-0`.
 #[test]
 fn the_stored_library_of_each_format_opens_whole() {
+    let fresh = Sandbox::with_library();
     for stored in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/libraries")).unwrap() {
         let sandbox = Sandbox::new();
         for file in fs::read_dir(stored.unwrap().path()).unwrap().flatten() {
@@ -92,5 +88,15 @@ fn the_stored_library_of_each_format_opens_whole() {
         let refined = sandbox.stems(&["refine", "blue", "--all"]);
         assert_eq!([&refined[0], &refined[7]], ["blue-1", "both-0"]);
         assert_eq!(sandbox.json(&["clusters", "--learnt"]).len(), 1);
+        assert_eq!(sandbox.json(&["check"]), [serde_json::json!({"photos": 8, "repaired": [], "lost": []})]);
+        assert_eq!(layout(&sandbox), layout(&fresh));
     }
+}
+
+/// Every table, view and index, with its columns.
+fn layout(sandbox: &Sandbox) -> String {
+    let catalog = rusqlite::Connection::open(sandbox.path("library/catalog.sqlite")).unwrap();
+    let sql = "SELECT group_concat(concat_ws(' ', s.name, c.name, c.type, c.\"notnull\", c.dflt_value) ORDER BY s.name, cid)
+        FROM sqlite_schema AS s LEFT JOIN pragma_table_info(s.name) AS c";
+    catalog.query_row(sql, [], |row| row.get(0)).unwrap()
 }

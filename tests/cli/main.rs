@@ -1,7 +1,9 @@
 //! Drives the real binary in temporary folders. Only the ignored tests need a download.
 
+mod damage;
 mod eval;
 mod feedback;
+mod folders;
 mod index;
 mod keywords;
 mod library;
@@ -9,4 +11,7 @@ mod model;
 mod sandbox;
 mod search;
 mod semantic;
+mod serve;
+mod served;
 mod trees;
+mod work;

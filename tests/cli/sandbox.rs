@@ -56,6 +56,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// The same, with the keyword "Red", and the search "Blue" with two yeses and a no.
+    pub fn with_work() -> Self {
+        let sandbox = Self::with_library();
+        sandbox.json(&["keyword", "add", "Red", &format!("like:photos/red-0.png{LEFT}")]);
+        sandbox.json(&["search", &format!("like:photos/blue-0.png{RIGHT}"), "--save", "Blue"]);
+        let yeses = ["photos/blue-1.png".into(), format!("photos/both-2.png{RIGHT}")];
+        sandbox.json(&["refine", "blue", "--yes", &yeses[0], &yeses[1], "--no", "photos/red-2.png#1"]);
+        sandbox
+    }
+
     pub fn paint_kinds(&self, folder: &str, numbers: std::ops::Range<u64>) {
         let kinds = [
             ("red", Some(RED), None),

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use findspot_vision::{DecodeError, Features};
+use findspot_vision::DecodeError;
 
 use crate::{PhotoName, SyntaxError};
 
@@ -39,20 +39,24 @@ pub enum Error {
     EmptyLibrary(PathBuf),
     #[error("{} holds photos, and a library needs a folder of its own", .0.display())]
     LibraryAmongPhotos(PathBuf),
-    #[error("{} is one of your photos; write the picture somewhere else", .0.display())]
+    #[error("{} is one of your photos; write somewhere else", .0.display())]
     WouldOverwritePhoto(PathBuf),
-    #[error("this library uses {}, not {}; name another with --library", has.name(), asked.name())]
-    OtherFeatures { has: Features, asked: Features },
+    #[error("{0} has no example within reach; index the folder that its photos came from")]
+    Undescribed(String),
     #[error("{}: {cause}", path.display())]
-    BadDataSet { path: PathBuf, cause: String },
+    BadFile { path: PathBuf, cause: String },
 
     // The library, the model or the machine is at fault.
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Vision(#[from] findspot_vision::Error),
+    #[error("the library's catalog is damaged; run `findspot check`")]
+    DamagedCatalog,
     #[error("the library's catalog failed: {0}")]
-    Catalog(#[from] rusqlite::Error),
+    Catalog(rusqlite::Error),
+    #[error("another findspot has changed the library's extractor; run the command again")]
+    Switched,
     #[error("{} is not a findspot catalog", .0.display())]
     NotALibrary(PathBuf),
     #[error("the library {} has {found}, and this findspot reads {known}; it needs a newer findspot", path.display())]
@@ -63,6 +67,15 @@ pub enum Error {
     Busy(PathBuf),
     #[error("this user has no data folder; name a library with --library")]
     NoDataFolder,
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DatabaseCorrupt) => Self::DamagedCatalog,
+            _ => Self::Catalog(error),
+        }
+    }
 }
 
 impl Error {

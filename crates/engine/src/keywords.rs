@@ -73,7 +73,7 @@ impl Library {
     pub fn rename_keyword(&self, old: &str, new: &str) -> Result<()> {
         let (old, new, catalog) = (tidy(old), checked_name(new, "keyword")?, self.catalog());
         catalog.write(|| {
-            if fold(&old) != fold(&new) && !catalog.keyword_examples(&new)?.is_empty() {
+            if fold(&old) != fold(&new) && !catalog.keyword_record(&new)?.is_empty() {
                 return Err(Error::Refused(format!("there is a keyword {new:?} already")));
             }
             catalog.rename_keyword(&old, &new)?.then_some(()).ok_or(Error::NoSuchKeyword(old))
@@ -99,10 +99,12 @@ impl Library {
             Term::Cluster(cluster) => self.specimens_in_cluster(*cluster)?,
             Term::Keyword(word) => {
                 let examples = self.catalog().keyword_examples(&tidy(word))?;
-                return if examples.is_empty() {
-                    Err(Error::NoSuchKeyword(word.into()))
-                } else {
-                    Ok(examples)
+                return match examples.iter().any(|(_, verdict)| *verdict == Verdict::Yes) {
+                    true => Ok(examples),
+                    false if self.catalog().keyword_record(&tidy(word))?.is_empty() => {
+                        Err(Error::NoSuchKeyword(word.into()))
+                    }
+                    false => Err(Error::Undescribed(term.to_string())),
                 };
             }
         };

@@ -14,14 +14,17 @@
 
 mod browse;
 mod catalog;
+mod check;
 mod error;
 pub mod eval;
 mod feedback;
 mod file_cache;
+mod folders;
 mod index;
 mod keywords;
 mod learn;
 mod library;
+mod output_file;
 mod paths;
 mod photo_file;
 mod photo_name;
@@ -39,8 +42,10 @@ mod thumbnail;
 mod timeline;
 mod trees;
 mod words;
+mod work;
 
 pub use browse::{Cluster, Shelf};
+pub use check::CheckReport;
 pub use error::{Error, Result};
 pub use feedback::{Gap, Judgement, Learner, LogReport, SavedSearch, SearchSummary, Verdict};
 pub use findspot_vision::{
@@ -59,6 +64,7 @@ pub use source::MAX_UPLOAD_BYTES;
 pub use status::{Folder, Skipped, Status};
 pub use thumbnail::{Original, Size};
 pub use timeline::Photo;
+pub use work::{Work, WorkReport};
 
 use self::trees::TreeKind;
 

@@ -1,6 +1,6 @@
 //! Opening a library, and what all of its operations share.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -13,6 +13,9 @@ use crate::photo_file::ContentHash;
 use crate::recent::Recent;
 use crate::rows::RowWriter;
 use crate::{Error, Query, Result};
+
+/// Shared by all who have the library open, so that its catalog is not replaced under them.
+pub(crate) const USE_LOCK: &str = "use.lock";
 
 /// Photos, their regions, and the user's work on them, kept in one folder. Clones share everything.
 #[derive(Clone)]
@@ -28,6 +31,7 @@ enum Reach {
 pub(crate) struct Shared {
     folder: PathBuf,
     catalogs: Pool,
+    _in_use: Option<File>,
     features: Features,
     store: ModelStore,
     extractor: OnceLock<Box<dyn Extractor>>,
@@ -54,6 +58,7 @@ impl Library {
     }
 
     /// Opens the library in `folder`, creating it if need be. `features` defaults to the library's own.
+    /// With others, its vectors are dropped for the next [`index`](Self::index) to make anew; the user's work stays.
     pub fn create(folder: &Path, features: Option<Features>, store: ModelStore) -> Result<Self> {
         fs::create_dir_all(folder).map_err(Error::io(folder))?;
         let mut entries = folder.read_dir().map_err(Error::io(folder))?.flatten();
@@ -61,20 +66,33 @@ impl Library {
         if is_new && entries.any(|entry| findspot_vision::is_image(&[], &entry.path())) {
             return Err(Error::LibraryAmongPhotos(folder.to_owned()));
         }
+        // Two processes cannot turn on the log of a new catalog at once.
+        let first = is_new.then(|| RowWriter::lock(folder, 1)).transpose()?;
         let catalog = Catalog::open(folder, features.unwrap_or_default())?;
-        // A first run whose download failed must not stand in the way of an extractor that needs none.
-        if let Some(asked) =
-            features.filter(|asked| catalog.features().is_ok_and(|(name, _)| name != asked.name()))
-        {
-            let _no_run_under_way = RowWriter::lock(folder, asked.dimensions())?;
-            catalog.set_features_if_unused(asked)?;
-        }
-        let library = Self::with_catalog(folder, catalog, Some(folder), store)?;
+        drop(first);
+        let library = Self::with_catalog(folder, catalog, Some(folder), store.clone())?;
         match features {
             Some(asked) if asked != library.features() => {
-                Err(Error::OtherFeatures { has: library.features(), asked })
+                library.switch_to(asked).and_then(|()| Self::open(folder, store))
             }
             _ => Ok(library),
+        }
+    }
+
+    fn switch_to(&self, features: Features) -> Result<()> {
+        // Nothing is dropped for an extractor that cannot be had.
+        features.load(&self.0.store)?;
+        self.copy_all_examples()?;
+        let (rows, catalog) = (self.row_writer()?, self.catalog());
+        catalog.write(|| catalog.switch_features(features))?;
+        rows.discard()
+    }
+
+    /// The library opened anew, if another process has changed its extractor.
+    pub fn reopened(&self) -> Result<Option<Self>> {
+        match self.catalog().check_features() {
+            Err(Error::Switched) => Self::open(self.folder(), self.0.store.clone()).map(Some),
+            checked => checked.map(|()| None),
         }
     }
 
@@ -93,7 +111,10 @@ impl Library {
                 known,
             });
         };
+        catalog.expect_features(features);
+        let in_use = home.and_then(|home| File::create(home.join(USE_LOCK)).ok());
         let shared = Shared {
+            _in_use: in_use.filter(|lock| lock.lock_shared().is_ok()),
             catalogs: Pool::new(catalog, home.and_then(|home| std::path::absolute(home).ok())),
             thumbnails: FileCache::new(folder.join("thumbnails")),
             uploads: FileCache::new(folder.join("uploads")),

@@ -62,11 +62,6 @@ pub(crate) fn serialize_exactly<S: Serializer>(path: &Path, serializer: S) -> Re
     fields.end()
 }
 
-/// An unmounted drive leaves its folder missing or empty.
-pub(crate) fn is_offline(folder: &Path) -> bool {
-    !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     #[test]

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
 use findspot_mining::vector::{dot_bytes, quantize};
-use findspot_vision::{Description, Palette};
+use findspot_vision::{Description, Mask, Palette};
 use memmap2::{Mmap, MmapOptions};
 
 use crate::catalog::StoredPhoto;
@@ -51,6 +51,11 @@ pub(crate) fn encode_vector(vector: Vec<f32>) -> Vec<u8> {
     let mut row = Vec::new();
     encode(&Description { vector, ..Description::default() }, 0.0, &mut row);
     row
+}
+
+/// Of a photo's rows and its stored masks.
+pub(crate) fn checksum(rows: &[u8], masks: &[u8]) -> i64 {
+    crate::photo_file::key_of(&blake3::Hasher::new().update(rows).update(masks).finalize().into()) as i64
 }
 
 /// One stored description.
@@ -110,6 +115,26 @@ pub(crate) struct Parts<'a> {
 impl<'a> Parts<'a> {
     pub fn new(bytes: &'a [u8], dimensions: usize) -> Self {
         Self { bytes, row_size: row_size(dimensions) }
+    }
+
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Whether these could be a photo's rows, for want of a checksum.
+    pub fn is_plausible(self, mut masks: &[u8], has_unit_vectors: bool) -> bool {
+        let is_sound = |row: Row, area: f32| {
+            let vector = row.description().vector;
+            let is_unit = (findspot_mining::vector::dot(&vector, &vector) - 1.0).abs() < 0.02;
+            row.step > 0.0
+                && row.step.is_finite()
+                && (row.area - area).abs() <= UNIT
+                && (is_unit || !has_unit_vectors)
+        };
+        is_sound(self.whole(), 1.0)
+            && self
+                .regions()
+                .all(|row| Mask::take_from(&mut masks).is_some_and(|mask| is_sound(row, mask.area())))
     }
 
     #[inline]
@@ -188,6 +213,11 @@ impl RowWriter {
         })?;
         let path = folder.join(FILE_NAME);
         Ok(Self { file: open(&path)?, path, row_size: row_size(dimensions), _lock: lock })
+    }
+
+    /// Whoever has the rows mapped keeps them, since the next writer starts a new file.
+    pub fn discard(self) -> Result<()> {
+        std::fs::remove_file(&self.path).map_err(Error::io(&self.path))
     }
 
     /// The whole rows in the file.

@@ -25,6 +25,12 @@ pub(crate) struct Source {
     file: Option<PhotoFile>,
 }
 
+impl Source {
+    pub fn of(hash: ContentHash, stored: Option<StoredPhoto>) -> Self {
+        Self { hash, stored, file: None }
+    }
+}
+
 impl Library {
     /// The regions of a photo, in the library or not. Region 1 comes first.
     pub fn regions(&self, photo: &PhotoName) -> Result<Vec<Mask>> {
@@ -101,7 +107,7 @@ impl Library {
                     Ok(upload) => upload,
                     Err(error) => {
                         let (hash, _) = self.catalog().copy_with_key(id)?.ok_or(error)?;
-                        return Ok(Source { hash, stored: None, file: None });
+                        return Ok(Source::of(hash, None));
                     }
                 }
             }
@@ -120,7 +126,7 @@ impl Library {
                 spellings.filter_map(|path| self.catalog().photo_at(&path).transpose()).next().transpose()?
             }
         };
-        Ok(found.map(|(photo, hash)| Source { hash, stored: Some(photo), file: None }))
+        Ok(found.map(|(photo, hash)| Source::of(hash, Some(photo))))
     }
 
     /// Whether a query's unquoted path names something.
@@ -153,7 +159,8 @@ impl Library {
     pub(crate) fn stored_extraction(&self, photo: &StoredPhoto) -> Result<Extraction> {
         let rows =
             Rows::open(self.folder(), self.features().dimensions(), photo.first_row + 1 + photo.regions)?;
-        let (parts, masks) = (rows.of(photo), self.catalog().masks(photo.id)?);
+        let catalog = self.catalog();
+        let (parts, masks) = (rows.of(photo), catalog.read(|| catalog.masks(photo.id))?);
         let regions = masks
             .into_iter()
             .zip(parts.regions())

@@ -49,7 +49,8 @@ pub(crate) struct Space {
 
 impl Space {
     pub fn open(library: &Library) -> Result<Self> {
-        let photos = library.catalog().photos()?;
+        let catalog = library.catalog();
+        let photos = catalog.read(|| catalog.photos())?;
         let last = photos.last().ok_or_else(|| crate::Error::EmptyLibrary(library.folder().to_owned()))?;
         let dimensions = library.features().dimensions();
         let rows = Rows::open(library.folder(), dimensions, last.first_row + 1 + last.regions)?;
@@ -86,7 +87,7 @@ impl Space {
 
     /// Whether the vectors come from a model, and are compared by cosine.
     pub fn is_learnt(&self) -> bool {
-        matches!(self.metric, Metric::CentredCosine { .. })
+        self.metric.is_cosine()
     }
 
     /// What is subtracted from a vector to make a point.

@@ -8,6 +8,7 @@ use crate::photo_file::{ContentHash, PhotoFile};
 use crate::rows::{self, Parts};
 use crate::source::Source;
 use crate::space::Space;
+use crate::work::format::Geometry;
 use crate::{ContentId, Error, Library, Part, PhotoName, Result, Size, thumbnail};
 
 /// A box begins to count as the whole photo at this area.
@@ -55,6 +56,11 @@ impl Specimen {
         Self { hash, bounds, mask, rows }
     }
 
+    /// One without rows, which can be stored but not searched by.
+    pub fn undescribed(hash: ContentHash, Geometry { bounds, mask }: Geometry) -> Self {
+        Self { hash, bounds, mask, rows: Vec::new() }
+    }
+
     pub fn parts(&self, space: &Space) -> Parts<'_> {
         Parts::new(&self.rows, space.dimensions())
     }
@@ -94,6 +100,10 @@ impl Library {
         let mut copies: Vec<(ContentHash, Vec<u8>)> = Vec::new();
         for hash in hashes {
             if copies.iter().any(|copy| copy.0 == hash) || self.catalog().has_copy(&hash)? {
+                continue;
+            }
+            if let Some(thumbnail) = self.cached_thumbnail(ContentId::of(&hash), Size::Small) {
+                copies.push((hash, thumbnail));
                 continue;
             }
             let others =

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::index::is_offline;
 use crate::{Library, Result, catalog, paths};
 
 /// Counts for a whole library.
@@ -29,7 +30,7 @@ pub struct Status {
     pub skipped: usize,
     /// The library's size on disk.
     pub bytes: u64,
-    /// What was indexed.
+    /// What was indexed, and any drive inside those that is offline.
     pub folders: Vec<Folder>,
     /// Folders inside those that are left out.
     #[serde(serialize_with = "paths::serialize_all")]
@@ -63,8 +64,11 @@ impl Library {
         let (photos, files, folders, skipped) = catalog.read(|| {
             Ok((catalog.photos()?, catalog.photo_files()?, catalog.folders()?, catalog.skipped()?))
         })?;
-        let folder = |path: PathBuf| Folder { offline: !path.is_file() && paths::is_offline(&path), path };
-        let folders: Vec<Folder> = folders.into_iter().map(folder).collect();
+        let folder = |path: PathBuf| Folder { offline: is_offline(&path), path };
+        let has_photos = |mount: &Folder| files.iter().any(|file| file.path.starts_with(&mount.path));
+        let mounts = catalog.mounts()?.into_iter().filter(|mount| !folders.contains(mount)).map(folder);
+        let mounts: Vec<Folder> = mounts.filter(|mount| mount.offline && has_photos(mount)).collect();
+        let folders: Vec<Folder> = folders.into_iter().map(folder).chain(mounts).collect();
         let is_online =
             |path: &PathBuf| !folders.iter().any(|folder| folder.offline && path.starts_with(&folder.path));
         let online: HashSet<_> =
@@ -79,7 +83,11 @@ impl Library {
             regions: photos.iter().map(|photo| photo.regions).sum(),
             offline: photos.len() - online.len(),
             skipped: skipped.len(),
-            bytes: entries.filter_map(|entry| entry.metadata().ok()).map(|file| file.len()).sum(),
+            bytes: entries
+                .filter_map(|entry| entry.metadata().ok())
+                .filter(|file| file.is_file())
+                .map(|file| file.len())
+                .sum(),
             folders,
             excluded: catalog.exclusions()?,
         })

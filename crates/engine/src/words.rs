@@ -10,6 +10,18 @@ pub(crate) fn fold(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkd().default_case_fold().nfkc().collect() }
 }
 
+/// UTF-8, unless a byte order mark says UTF-16.
+pub(crate) fn read_text(path: &std::path::Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(Error::io(path))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::BadFile {
+            path: path.to_owned(),
+            cause: "the text is not UTF-8; save it as that".into(),
+        }),
+    }
+}
+
 /// With single spaces between words and none around them.
 pub(crate) fn tidy(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

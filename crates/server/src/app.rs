@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::locked;
 
 pub(crate) struct App {
-    library: Library,
+    library: Mutex<Library>,
     searcher: Mutex<Option<Arc<Searcher>>>,
     pub activity: Arc<Tracker>,
     waker: mpsc::Sender<Wake>,
@@ -35,17 +35,32 @@ impl App {
         thumbnail_bytes: u64,
     ) -> Self {
         let lanes = [4, 2].map(|each| Arc::new(Semaphore::new(each * rayon::current_num_threads())));
-        Self { library, searcher: Mutex::default(), activity, waker, thumbnail_bytes, lanes }
+        Self {
+            library: Mutex::new(library),
+            searcher: Mutex::default(),
+            activity,
+            waker,
+            thumbnail_bytes,
+            lanes,
+        }
     }
 
     /// For requests.
     pub fn library(&self) -> Library {
-        self.library.confined()
+        locked(&self.library).confined()
     }
 
     /// For indexing.
     pub fn unconfined_library(&self) -> Library {
-        self.library.clone()
+        locked(&self.library).clone()
+    }
+
+    /// Follows a change of extractor that another process has made.
+    pub fn keep_current(&self) -> Result<(), Error> {
+        if let Some(library) = self.unconfined_library().reopened()? {
+            *locked(&self.library) = library;
+        }
+        Ok(())
     }
 
     /// Up to date with every change that any process has committed.
@@ -82,6 +97,7 @@ impl App {
         let turn = self.lanes[lane as usize].clone().acquire_owned().await.map_err(Failure::internal)?;
         let work = move || {
             let _turn = turn;
+            self.keep_current()?;
             work(&self)
         };
         tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?

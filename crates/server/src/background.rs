@@ -53,10 +53,10 @@ impl Background {
     fn run(mut self) {
         let (mut wake, mut next_scan) = (Wake::Files, Instant::now());
         loop {
-            let outcome = match wake {
+            let outcome = self.app.keep_current().and_then(|()| match wake {
                 Wake::Files => self.index(),
                 Wake::Log => self.app.unconfined_library().learn_if_due(),
-            };
+            });
             (self.report)(None);
             if wake == Wake::Files {
                 next_scan = Instant::now() + SCAN_INTERVAL.max(self.scan_time.div_f64(SCAN_SHARE));

@@ -87,12 +87,14 @@ impl From<Error> for Failure {
             Error::Offline(_) => Self::new(Code::Offline, error),
             Error::RetiredCluster(_) => Self::new(Code::Retired, error),
             Error::EmptyLibrary(_) => Self::new(Code::EmptyLibrary, "the library has no photos yet"),
-            Error::Vision(VisionError::ModelNotReady) | Error::Busy(_) => Self::new(Code::NotReady, error),
+            Error::Vision(VisionError::ModelNotReady) | Error::Busy(_) | Error::Switched => {
+                Self::new(Code::NotReady, error)
+            }
             Error::Vision(VisionError::NoText(features)) => Self::new(
                 Code::NoText,
                 format!("{features} cannot search by text; point at a thing, or use a keyword"),
             ),
-            Error::Refused(_) | Error::Vision(VisionError::TextTooLong { .. }) => {
+            Error::Refused(_) | Error::Undescribed(_) | Error::Vision(VisionError::TextTooLong { .. }) => {
                 Self::new(Code::Refused, error)
             }
             _ => Self::internal(error),

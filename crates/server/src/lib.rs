@@ -109,9 +109,7 @@ impl Server {
             shown(step);
         });
         let library = Library::create(folder, settings.features, ModelStore { progress, ..store })?;
-        if !settings.folders.is_empty() {
-            library.add_folders(&settings.folders)?;
-        }
+        library.add_folders(&settings.folders)?;
         let (waker, wakes) = mpsc::channel();
         let app = Arc::new(App::new(library, activity, waker, settings.thumbnail_bytes));
         Ok(Self { listener, guard, app, wakes })

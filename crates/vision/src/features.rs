@@ -42,6 +42,13 @@ pub enum Metric {
     },
 }
 
+impl Metric {
+    /// Whether the vectors have length one, and are compared by cosine.
+    pub fn is_cosine(&self) -> bool {
+        matches!(self, Self::CentredCosine { .. })
+    }
+}
+
 impl Features {
     /// Every kind.
     pub const ALL: [Self; 3] = [Self::Siglip2, Self::Correlogram, Self::Blobworld];

@@ -131,6 +131,16 @@ impl Catalog {
     }
 
     pub fn has_unplaced_photos(&self) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM files WHERE photo NOT IN (SELECT photo FROM placements) AND photo NOTNULL)", [])
+        let sql = "SELECT EXISTS (SELECT 1 FROM files WHERE photo NOT IN (SELECT photo FROM placements)
+            AND photo NOTNULL AND photo NOT IN (SELECT raw FROM stand_ins))";
+        self.one(sql, [])
+    }
+
+    /// The next use of the trees or the search space builds them without reading the old ones.
+    pub fn void_trees(&self) -> Result<()> {
+        self.write(|| {
+            self.0.execute_batch("DELETE FROM search_space; DELETE FROM microclusters")?;
+            self.begin_placements(0)
+        })
     }
 }

@@ -1,21 +1,12 @@
 //! The examples that keywords, saved searches and judgements share.
 
-use findspot_vision::{Mask, Rect};
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
-use serde::{Deserialize, Serialize};
 
 use super::{Catalog, Json};
 use crate::photo_file::ContentHash;
 use crate::specimen::Specimen;
+use crate::work::format::Geometry;
 use crate::{ContentId, Result, Verdict};
-
-#[derive(Serialize, Deserialize)]
-struct Geometry {
-    #[serde(rename = "box")]
-    edges: [f32; 4],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mask: Option<Vec<u8>>,
-}
 
 impl ToSql for Verdict {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
@@ -31,25 +22,20 @@ impl FromSql for Verdict {
 
 /// From a row that starts with the columns `hash, geometry, specimen`.
 pub(super) fn specimen(row: &rusqlite::Row) -> rusqlite::Result<Specimen> {
-    let Json(Geometry { edges, mask }) = row.get(1)?;
-    let (bounds, mask) =
-        (Rect::new(edges).unwrap_or(Rect::WHOLE), mask.and_then(|bytes| Mask::take_from(&mut &bytes[..])));
+    let Json(Geometry { bounds, mask }) = row.get(1)?;
     Ok(Specimen { hash: row.get(0)?, bounds, mask, rows: row.get(2)? })
 }
 
 impl Catalog {
     /// Returns the example's id, whether it is new or not.
     pub(super) fn add_example(&self, specimen: &Specimen) -> Result<i64> {
-        let geometry = Geometry {
-            edges: specimen.bounds.edges(),
-            mask: specimen.mask.as_ref().map(|mask| mask.as_bytes().to_vec()),
-        };
+        let geometry = Geometry { bounds: specimen.bounds, mask: specimen.mask.clone() };
         let sql = "INSERT INTO examples (hash, geometry, specimen) VALUES (?, ?, ?)
-            ON CONFLICT DO UPDATE SET specimen = excluded.specimen RETURNING id";
+            ON CONFLICT DO UPDATE SET specimen = coalesce(nullif(excluded.specimen, x''), specimen) RETURNING id";
         self.one(sql, (specimen.hash, Json(geometry), &specimen.rows))
     }
 
-    pub(super) fn remove_unused_examples(&self) -> Result<()> {
+    pub fn remove_unused_examples(&self) -> Result<()> {
         let sql = "DELETE FROM examples WHERE id NOT IN (SELECT example FROM keyword_examples
             UNION SELECT example FROM search_examples UNION SELECT example FROM judgements WHERE example NOTNULL)";
         self.run(sql, [])?;
@@ -68,7 +54,7 @@ impl Catalog {
 
     pub fn add_copies(&self, copies: &[(ContentHash, Vec<u8>)]) -> Result<()> {
         copies.iter().try_for_each(|(hash, jpeg)| {
-            self.run("REPLACE INTO copies VALUES (?, ?)", (hash, jpeg)).map(drop)
+            self.run("INSERT OR IGNORE INTO copies VALUES (?, ?)", (hash, jpeg)).map(drop)
         })
     }
 }

@@ -1,10 +1,11 @@
-//! The folders that were indexed and the files found in them.
+//! The files found in the folders.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
 
+use super::folders::{IS_UNDER, under};
 use super::{Catalog, PhotoId};
 use crate::photo_file::ContentHash;
 use crate::{Result, Skipped, paths};
@@ -17,6 +18,7 @@ const JUDGE: &str = env!("CARGO_PKG_VERSION");
 pub(crate) struct Stamp {
     pub size: i64,
     pub modified_ns: i64,
+    pub changed_ns: Option<i64>,
 }
 
 /// What a file turned out to be.
@@ -38,46 +40,47 @@ pub(crate) struct FileRecord {
     pub taken: Option<DateTime>,
 }
 
-/// The bounds between which the paths of `root` and of all below it sort, among a few others.
-fn range(root: &Path) -> (&[u8], Vec<u8>) {
-    (paths::to_bytes(root), [paths::to_bytes(root), &[0xff]].concat())
+/// What the last run made of a file.
+pub(crate) struct KnownFile {
+    /// `None` if it has to be read again anyway.
+    pub stamp: Option<Stamp>,
+    pub is_photo: bool,
+}
+
+const TO_READ_AGAIN: &str =
+    "files INDEXED BY files_to_read_again WHERE photo ISNULL AND problem ISNULL AND judged_by ISNULL";
+
+impl Stamp {
+    pub fn still_holds(self, now: Self) -> bool {
+        self == Self { changed_ns: self.changed_ns.and(now.changed_ns), ..now }
+    }
 }
 
 impl Catalog {
-    pub fn folders(&self) -> Result<Vec<PathBuf>> {
-        self.all("SELECT path FROM folders ORDER BY path", [], |row| Ok(paths::from_bytes(row.get(0)?)))
-    }
-
-    pub fn exclusions(&self) -> Result<Vec<PathBuf>> {
-        self.all("SELECT path FROM exclusions ORDER BY path", [], |row| Ok(paths::from_bytes(row.get(0)?)))
-    }
-
-    pub fn add_folder(&self, path: &Path) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO folders VALUES (?)", [paths::to_bytes(path)]).map(drop)
-    }
-
-    /// Each known file in or below `root`: its stamp, unless it has to be read again anyway, and
-    /// whether it holds a photo.
-    pub fn files_under(&self, root: &Path) -> Result<HashMap<PathBuf, (Option<Stamp>, bool)>> {
-        let sql = "SELECT path, size, modified_ns, photo IS NOT NULL, judged_by IS ?3 FROM files
-            WHERE path BETWEEN ?1 AND ?2";
-        let (low, high) = range(root);
-        let files = self.all(sql, (low, high, JUDGE), |row| {
-            let (path, size, modified_ns, is_photo, judged): (_, _, _, bool, bool) = row.try_into()?;
-            Ok((
-                paths::from_bytes(path),
-                ((is_photo || judged).then_some(Stamp { size, modified_ns }), is_photo),
-            ))
+    /// Each known file in or below `root`.
+    pub fn files_under(&self, root: &Path) -> Result<HashMap<PathBuf, KnownFile>> {
+        let sql = format!(
+            "SELECT path, size, modified_ns, changed_ns, photo NOTNULL, judged_by IS ?4 FROM files WHERE {IS_UNDER}"
+        );
+        let [root, low, high] = under(root);
+        let files = self.all(&sql, (root, low, high, JUDGE), |row| {
+            let (path, size, modified_ns, changed_ns, is_photo, judged): (_, _, _, _, bool, bool) =
+                row.try_into()?;
+            let stamp = (is_photo || judged).then_some(Stamp { size, modified_ns, changed_ns });
+            Ok((paths::from_bytes(path), KnownFile { stamp, is_photo }))
         })?;
-        Ok(files.into_iter().filter(|(path, _)| path.starts_with(root)).collect())
+        Ok(files.into_iter().collect())
     }
 
     /// Whether `root` is a known file, or a folder above one.
     pub fn has_files_under(&self, root: &Path) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM files WHERE path = ? OR path BETWEEN ? AND ?)";
-        let inside = root.join("");
-        let (low, high) = range(&inside);
-        Ok(root.is_absolute() && self.one(sql, (paths::to_bytes(root), low, high))?)
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM files WHERE {IS_UNDER})");
+        Ok(root.is_absolute() && self.one(&sql, under(root))?)
+    }
+
+    /// Whether any file's photo has been dropped.
+    pub fn has_files_to_read_again(&self) -> Result<bool> {
+        self.one(&format!("SELECT EXISTS (SELECT 1 FROM {TO_READ_AGAIN})"), [])
     }
 
     pub fn set_file(&self, path: &Path, stamp: Stamp, verdict: &FileVerdict) -> Result<()> {
@@ -87,23 +90,37 @@ impl Catalog {
             FileVerdict::Unreadable(cause) => (None, Some(cause), None),
             FileVerdict::NotAnImage => (None, None, Some(JUDGE)),
         };
-        let sql = "REPLACE INTO files (path, size, modified_ns, photo, problem, judged_by)
-            VALUES (?, ?, ?, (SELECT id FROM photos WHERE hash = ?), ?, ?)";
-        self.run(sql, (paths::to_bytes(path), stamp.size, stamp.modified_ns, hash, problem, judged_by))
+        let sql = "REPLACE INTO files (path, size, modified_ns, changed_ns, photo, problem, judged_by)
+            VALUES (?, ?, ?, ?, (SELECT id FROM photos WHERE hash = ?), ?, ?)";
+        let Stamp { size, modified_ns, changed_ns } = stamp;
+        self.run(sql, (paths::to_bytes(path), size, modified_ns, changed_ns, hash, problem, judged_by))
             .map(drop)
+    }
+
+    pub fn add_own_picture(&self, hash: &ContentHash) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO own_pictures VALUES (?)", [hash]).map(drop)
+    }
+
+    pub fn is_own_picture(&self, hash: &ContentHash) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM own_pictures WHERE hash = ?)", [hash])
     }
 
     pub fn remove_file(&self, path: &Path) -> Result<()> {
         self.run("DELETE FROM files WHERE path = ?", [paths::to_bytes(path)]).map(drop)
     }
 
+    /// Its own, then those of the RAWs that it stands in for.
     pub fn paths_of(&self, photo: PhotoId) -> Result<Vec<PathBuf>> {
-        let sql = "SELECT path FROM files WHERE photo = ? ORDER BY path";
+        let sql = "SELECT path, 0 FROM files WHERE photo = ?1
+            UNION ALL SELECT path, 1 FROM stand_ins JOIN files ON photo = raw WHERE twin = ?1 ORDER BY 2, 1";
         self.all(sql, [photo.0], |row| Ok(paths::from_bytes(row.get(0)?)))
     }
 
+    /// A RAW's file counts for the twin that stands in for it.
     pub fn photo_files(&self) -> Result<Vec<FileRecord>> {
-        let sql = "SELECT photo, path, modified_ns, taken FROM files JOIN photos ON photos.id = photo";
+        let sql =
+            "SELECT coalesce((SELECT twin FROM stand_ins WHERE raw = photo), photo), path, modified_ns, taken
+            FROM files JOIN photos ON photos.id = photo";
         self.all(sql, [], |row| {
             let (photo, path, modified_ns, taken): (_, _, _, _) = row.try_into()?;
             let taken = super::photos::taken(taken);

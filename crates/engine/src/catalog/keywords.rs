@@ -15,11 +15,11 @@ impl Catalog {
         })
     }
 
-    /// Empty if there is no such keyword.
+    /// Those that have been described.
     pub fn keyword_examples(&self, word: &str) -> Result<Vec<(Specimen, Verdict)>> {
         let sql = "SELECT hash, geometry, specimen, verdict FROM keyword_examples
             JOIN keywords ON keyword = keywords.id JOIN examples ON example = examples.id
-            WHERE folded = ? ORDER BY hash, geometry";
+            WHERE folded = ? AND length(specimen) > 0 ORDER BY hash, geometry";
         self.all(sql, [fold(word)], |row| Ok((examples::specimen(row)?, row.get(3)?)))
     }
 

@@ -3,14 +3,17 @@
 mod clusters;
 mod examples;
 mod files;
+mod folders;
 mod keywords;
 mod microclusters;
 mod photos;
 mod pool;
+mod repair;
 mod searches;
+mod work;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use findspot_vision::Features;
@@ -20,7 +23,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::clusters::{Exemplar, Placement, StoredNode};
-pub(crate) use self::files::{FileRecord, FileVerdict, Stamp};
+pub(crate) use self::files::{FileRecord, FileVerdict, KnownFile, Stamp};
 pub(crate) use self::photos::{NewPhoto, PhotoId, StoredPhoto};
 pub(crate) use self::pool::{Lease, Pool};
 pub(crate) use self::searches::{LogState, Logged, SearchId, StoredTerm};
@@ -34,8 +37,17 @@ const MIGRATIONS: [&str; FORMAT_VERSION as usize - 1] = [include_str!("to_format
 const PATIENCE: Duration = Duration::from_secs(60);
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"fspt");
 
-/// One connection. The writers of a process queue at the mutex, since SQLite would have them poll.
-pub(crate) struct Catalog(Connection, Arc<Mutex<()>>);
+/// One connection.
+pub(crate) struct Catalog(Connection, Arc<Common>);
+
+/// What the connections of one library share.
+#[derive(Default)]
+struct Common {
+    /// Writers queue here, since SQLite would have them poll.
+    writing: Mutex<()>,
+    /// The extractor that this process works with. No transaction runs once the catalog has another.
+    features: OnceLock<Features>,
+}
 
 /// A column of JSON.
 struct Json<T>(T);
@@ -87,9 +99,9 @@ impl Catalog {
     }
 
     /// A further connection to a catalog that is open.
-    fn reopen(folder: &Path, writing: Arc<Mutex<()>>) -> Result<Self> {
+    fn reopen(folder: &Path, common: Arc<Common>) -> Result<Self> {
         let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
-        Self(Connection::open_with_flags(folder.join(FILE_NAME), flags)?, writing).configured()
+        Self(Connection::open_with_flags(folder.join(FILE_NAME), flags)?, common).configured()
     }
 
     fn configured(self) -> Result<Self> {
@@ -145,12 +157,15 @@ impl Catalog {
         Ok(self.0.query_row("SELECT features, features_version FROM library", [], |row| row.try_into())?)
     }
 
-    /// Does nothing if anything has been extracted yet.
-    pub fn set_features_if_unused(&self, features: Features) -> Result<()> {
-        let sql = "UPDATE library SET features = ?, features_version = ?
-            WHERE NOT EXISTS (SELECT 1 FROM photos) AND NOT EXISTS (SELECT 1 FROM examples)
-            AND NOT EXISTS (SELECT 1 FROM searches)";
-        self.run(sql, (features.name(), features.version())).map(drop)
+    /// From now on, transactions fail if the library changes to another extractor.
+    pub fn expect_features(&self, features: Features) {
+        self.1.features.get_or_init(|| features);
+    }
+
+    pub fn check_features(&self) -> Result<()> {
+        let Some(expected) = self.1.features.get() else { return Ok(()) };
+        let has: String = self.one("SELECT features FROM library", [])?;
+        if has == expected.name() { Ok(()) } else { Err(Error::Switched) }
     }
 
     pub fn revision(&self) -> Result<i64> {
@@ -164,7 +179,7 @@ impl Catalog {
 
     /// Makes all of the changes in `work` durable, or none.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _turn = crate::locked(&self.1);
+        let _turn = crate::locked(&self.1.writing);
         self.transaction(TransactionBehavior::Immediate, work)
     }
 
@@ -175,6 +190,7 @@ impl Catalog {
 
     fn transaction<T>(&self, behavior: TransactionBehavior, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = Transaction::new_unchecked(&self.0, behavior)?;
+        self.check_features()?;
         let result = work()?;
         transaction.commit()?;
         Ok(result)

@@ -1,5 +1,6 @@
 //! The distinct photos, and where their rows lie.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use findspot_vision::Mask;
@@ -27,12 +28,17 @@ pub(crate) struct NewPhoto {
     pub hash: ContentHash,
     pub size: (u32, u32),
     pub taken: Option<DateTime>,
+    pub is_raw: bool,
     pub masks: Vec<Mask>,
     pub rows: Vec<u8>,
 }
 
+/// With its stored masks and checksum.
+type PhotoToCheck = (StoredPhoto, Vec<u8>, Option<i64>);
+
 fn stored_photo(row: &rusqlite::Row) -> rusqlite::Result<StoredPhoto> {
-    let (id, hash, first_row, regions): (_, ContentHash, i64, u32) = row.try_into()?;
+    let (id, hash, first_row, regions): (_, ContentHash, i64, u32) =
+        (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
     Ok(StoredPhoto {
         id: PhotoId(id),
         key: key_of(&hash),
@@ -97,10 +103,10 @@ impl Catalog {
         Ok(self.all(sql, hashes_of(id), with_hash)?.pop())
     }
 
-    /// The photos that have a file, in the order of their ids and rows.
+    /// The photos that have a file and no stand-in, in the order of their ids and rows.
     pub fn photos(&self) -> Result<Vec<StoredPhoto>> {
         let sql = "SELECT id, hash, first_row, regions FROM photos
-            WHERE id IN (SELECT photo FROM files) ORDER BY id";
+            WHERE id IN (SELECT photo FROM files) AND id NOT IN (SELECT raw FROM stand_ins) ORDER BY id";
         self.all(sql, [], stored_photo)
     }
 
@@ -131,20 +137,75 @@ impl Catalog {
 
     /// Adds a photo whose rows come after all others.
     pub fn add_photo(&self, photo: &NewPhoto) -> Result<()> {
-        let sql =
-            "INSERT INTO photos (hash, first_row, regions, width, height, taken) VALUES (?, ?, ?, ?, ?, ?)";
-        let (regions, taken) = (photo.masks.len() as u32, photo.taken.map(|date| date.to_string()));
-        self.run(sql, (photo.hash, self.row_count()? as i64, regions, photo.size.0, photo.size.1, taken))?;
+        let sql = "INSERT INTO photos (hash, first_row, regions, width, height, taken, checksum, is_raw)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         let masks: Vec<u8> = photo.masks.iter().flat_map(Mask::as_bytes).copied().collect();
-        self.run("INSERT INTO masks VALUES (last_insert_rowid(), ?)", [masks]).map(drop)
+        let (first_row, checksum) = (self.row_count()? as i64, crate::rows::checksum(&photo.rows, &masks));
+        let (regions, taken) = (photo.masks.len() as u32, photo.taken.map(|date| date.to_string()));
+        self.run(
+            sql,
+            (photo.hash, first_row, regions, photo.size.0, photo.size.1, taken, checksum, photo.is_raw),
+        )?;
+        self.run("INSERT INTO masks VALUES (last_insert_rowid(), ?)", [masks])?;
+        // It may have been judged on another machine, or under another extractor.
+        let sql = "UPDATE search_terms SET centres = NULL WHERE search IN (SELECT search FROM judgements WHERE hash = ?)";
+        self.run(sql, [photo.hash]).map(drop)
     }
 
-    /// Forgets the photos, and their files, that have a row at or after `rows`.
+    /// Forgets the photos that have a row at or after `rows`.
     pub fn forget_photos_beyond(&self, rows: usize) -> Result<()> {
-        if self.row_count()? > rows {
-            self.run("DELETE FROM photos WHERE first_row + 1 + regions > ?", [rows as i64])?;
+        if self.row_count()? <= rows {
+            return Ok(());
         }
-        Ok(())
+        let sql = "SELECT id FROM photos WHERE first_row + 1 + regions > ?";
+        self.write(|| self.forget_photos(&self.all(sql, [rows as i64], |row| row.get(0).map(PhotoId))?))
+    }
+
+    /// Their files are left to be read again.
+    pub fn forget_photos(&self, photos: &[PhotoId]) -> Result<()> {
+        for photo in photos {
+            self.run("UPDATE files SET photo = NULL WHERE photo = ?", [photo.0])?;
+            self.run("DELETE FROM photos WHERE id = ?", [photo.0])?;
+        }
+        self.revise()
+    }
+
+    /// The next photos by id, with or without a file.
+    pub fn photos_to_check(&self, after: PhotoId, most: usize) -> Result<Vec<PhotoToCheck>> {
+        let sql = "SELECT id, hash, first_row, regions, coalesce(masks, x''), checksum
+            FROM photos LEFT JOIN masks ON photo = id WHERE id > ? ORDER BY id LIMIT ?";
+        self.all(sql, (after.0, most as u32), |row| Ok((stored_photo(row)?, row.get(4)?, row.get(5)?)))
+    }
+
+    pub fn set_checksum(&self, photo: PhotoId, checksum: i64) -> Result<()> {
+        self.run("UPDATE photos SET checksum = ? WHERE id = ?", (checksum, photo.0)).map(drop)
+    }
+
+    pub fn raws(&self) -> Result<HashSet<PhotoId>> {
+        Ok(self
+            .all("SELECT id FROM photos WHERE is_raw", [], |row| row.get(0).map(PhotoId))?
+            .into_iter()
+            .collect())
+    }
+
+    /// The RAWs that have a file and no stand-in.
+    pub fn single_raws(&self) -> Result<HashSet<PhotoId>> {
+        let sql =
+            "SELECT id FROM photos WHERE is_raw AND EXISTS (SELECT 1 FROM files WHERE photo = photos.id)
+            AND id NOT IN (SELECT raw FROM stand_ins)";
+        Ok(self.all(sql, [], |row| row.get(0).map(PhotoId))?.into_iter().collect())
+    }
+
+    pub fn set_twin(&self, raw: PhotoId, twin: PhotoId) -> Result<()> {
+        self.run("UPDATE photos SET twin = ? WHERE id = ?", (twin.0, raw.0))?;
+        self.revise()
+    }
+
+    /// The photo that hits show for this one: itself, or whichever of it and its twin has a file.
+    pub fn shown_for(&self, photo: PhotoId) -> Result<PhotoId> {
+        let sql = "SELECT coalesce((SELECT twin FROM stand_ins WHERE raw = ?1), (SELECT photo FROM files WHERE photo = ?1),
+            (SELECT photo FROM photos JOIN files ON photo = photos.id WHERE twin = ?1), ?1)";
+        self.one(sql, [photo.0]).map(PhotoId)
     }
 
     pub fn masks(&self, photo: PhotoId) -> Result<Vec<Mask>> {

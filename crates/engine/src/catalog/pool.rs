@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use super::Catalog;
+use super::{Catalog, Common};
 use crate::locked;
 
 pub(crate) struct Pool {
@@ -12,7 +12,7 @@ pub(crate) struct Pool {
     folder: Option<PathBuf>,
     idle: Mutex<Vec<Catalog>>,
     returned: Condvar,
-    writing: Arc<Mutex<()>>,
+    common: Arc<Common>,
 }
 
 /// A connection until it is dropped. A thread holds one at a time.
@@ -23,12 +23,12 @@ pub(crate) struct Lease<'a> {
 
 impl Pool {
     pub fn new(first: Catalog, folder: Option<PathBuf>) -> Self {
-        Self { folder, writing: first.1.clone(), idle: Mutex::new(vec![first]), returned: Condvar::new() }
+        Self { folder, common: first.1.clone(), idle: Mutex::new(vec![first]), returned: Condvar::new() }
     }
 
     pub fn lease(&self) -> Lease<'_> {
         let idle = locked(&self.idle).pop();
-        let another = || Catalog::reopen(self.folder.as_ref()?, self.writing.clone()).ok();
+        let another = || Catalog::reopen(self.folder.as_ref()?, self.common.clone()).ok();
         let awaited = || {
             let idle = self.returned.wait_while(locked(&self.idle), |idle| idle.is_empty());
             idle.unwrap_or_else(PoisonError::into_inner).pop()

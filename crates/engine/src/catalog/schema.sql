@@ -33,6 +33,11 @@ CREATE TABLE photos (
     twin INTEGER REFERENCES photos ON DELETE SET NULL
 ) STRICT;
 CREATE INDEX photos_by_twin ON photos (twin) WHERE twin NOTNULL;
+CREATE VIEW stand_ins AS
+    SELECT id AS raw, twin FROM photos WHERE twin NOTNULL AND EXISTS (SELECT 1 FROM files WHERE photo = twin);
+
+-- The sheets and drawings that findspot wrote, which are no photos wherever they lie.
+CREATE TABLE own_pictures (hash BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 -- Apart from photos, which every search reads in full.
 CREATE TABLE masks (
@@ -54,6 +59,8 @@ CREATE TABLE files (
     changed_ns INTEGER
 ) STRICT;
 CREATE INDEX files_by_photo ON files (photo);
+-- Those whose photo has been dropped, by a check or a change of extractor.
+CREATE INDEX files_to_read_again ON files (id) WHERE photo ISNULL AND problem ISNULL AND judged_by ISNULL;
 
 -- Every cluster that users have ever been offered. Numbers are never reused, so a term keeps its meaning.
 CREATE TABLE clusters (
@@ -116,12 +123,12 @@ CREATE TABLE examples (
     hash BLOB NOT NULL,
     -- JSON: {"box": [x0, y0, x1, y1]}, with "mask" too for a region.
     geometry TEXT NOT NULL,
-    -- The example under the library's extractor, as rows.
+    -- The example under the library's extractor, as rows; empty until it has been described.
     specimen BLOB NOT NULL,
     UNIQUE (hash, geometry)
 ) STRICT;
 
--- Small JPEGs for describing examples anew: of a keyword's photos, and of photos from outside.
+-- Small JPEGs for describing examples anew.
 CREATE TABLE copies (hash BLOB PRIMARY KEY, jpeg BLOB NOT NULL) STRICT;
 
 CREATE TABLE keywords (
@@ -189,3 +196,4 @@ CREATE TABLE judgements (
     made INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
 CREATE INDEX judgements_by_search ON judgements (search);
+CREATE INDEX judgements_by_hash ON judgements (hash);

@@ -5,6 +5,7 @@ use findspot_vision::Rect;
 use super::{Catalog, Json, PhotoId, examples, from_words, to_words};
 use crate::feedback::Subject;
 use crate::photo_file::ContentHash;
+use crate::search::Plan;
 use crate::specimen::Specimen;
 use crate::words::fold;
 use crate::{Error, Result, SearchOptions, SearchSummary, Verdict};
@@ -32,10 +33,18 @@ pub(crate) struct StoredTerm {
     pub is_named: bool,
 }
 
+impl StoredTerm {
+    /// The term at `place` in the plan of a search that is being saved.
+    pub fn new(search: SearchId, plan: &Plan, place: usize, subject: Subject) -> Self {
+        let (term, is_positive) = (plan.terms[place].to_string(), plan.positive.contains(&place));
+        Self { search, place, term, is_positive, subject, centres: Vec::new(), is_named: false }
+    }
+}
+
 /// An entry of the log.
 pub(crate) struct Logged {
     pub hash: ContentHash,
-    /// Set if the library has the photo.
+    /// Set if the library has the photo: the one that hits show for it.
     pub photo: Option<PhotoId>,
     /// `None` withdraws an earlier entry.
     pub verdict: Option<Verdict>,
@@ -129,16 +138,19 @@ impl Catalog {
         })
     }
 
-    /// Empty unless the term is text.
-    pub fn term_vectors(&self, search: SearchId, place: usize) -> Result<Vec<f32>> {
-        let sql = "SELECT coalesce(vectors, x'') FROM search_terms WHERE search = ? AND place = ?";
-        Ok(from_words(&self.one::<Vec<u8>>(sql, (search.0, place as u32))?))
+    /// The term, and its vectors if it is text and has been described.
+    pub fn term(&self, search: SearchId, place: usize) -> Result<(String, Vec<f32>)> {
+        let sql = "SELECT term, coalesce(vectors, x'') FROM search_terms WHERE search = ? AND place = ?";
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, from_words(row.get_ref(1)?.as_blob()?)));
+        let term = self.all(sql, (search.0, place as u32), read)?.pop();
+        term.ok_or_else(|| Error::NoSuchSearch(search.0.to_string()))
     }
 
+    /// Those that have been described.
     pub fn term_examples(&self, search: SearchId, place: usize) -> Result<Vec<(Specimen, Verdict)>> {
         let sql =
             "SELECT hash, geometry, specimen, verdict FROM search_examples JOIN examples ON example = id
-            WHERE search = ? AND place = ? ORDER BY hash, geometry";
+            WHERE search = ? AND place = ? AND length(specimen) > 0 ORDER BY hash, geometry";
         self.all(sql, (search.0, place as u32), |row| Ok((examples::specimen(row)?, row.get(3)?)))
     }
 
@@ -178,27 +190,42 @@ impl Catalog {
 
     /// The judgements of a search that stand, the oldest first.
     pub fn judgements(&self, search: SearchId) -> Result<Vec<Logged>> {
-        let sql = "SELECT last.hash, geometry, specimen, photos.id, verdict, bearing
+        let sql = "SELECT last.hash, geometry, nullif(specimen, x''), photos.id, verdict, bearing
             FROM (SELECT hash, verdict, example, bearing, max(id) AS entry FROM judgements WHERE search = ? GROUP BY hash) AS last
             LEFT JOIN examples ON examples.id = example LEFT JOIN photos ON photos.hash = last.hash
-            WHERE verdict != 0 ORDER BY entry";
-        self.all(sql, [search.0], |row| {
+            ORDER BY entry DESC";
+        let entries = self.all(sql, [search.0], |row| {
             let meant =
                 |letter| BEARINGS.iter().find(|bearing| bearing.0 == letter).and_then(|bearing| bearing.1);
             Ok(Logged {
                 hash: row.get(0)?,
                 photo: row.get::<_, Option<i64>>(3)?.map(PhotoId),
-                verdict: row.get(4)?,
+                verdict: Some(row.get::<_, i32>(4)?)
+                    .filter(|&vote| vote != 0)
+                    .map(|vote| Verdict::of(vote > 0)),
                 specimen: row.get_ref(2)?.as_blob_or_null()?.map(|_| examples::specimen(row)).transpose()?,
                 bearing: row.get_ref(5)?.as_str()?.chars().map(meant).collect(),
             })
-        })
+        })?;
+        // Twins are one photo, so of the entries on them too the last counts.
+        let (mut standing, mut met) = (Vec::new(), std::collections::HashSet::new());
+        for entry in entries {
+            let photo = entry.photo.map(|photo| self.shown_for(photo)).transpose()?;
+            if photo.is_none_or(|photo| met.insert(photo)) && entry.verdict.is_some() {
+                standing.push(Logged { photo, ..entry });
+            }
+        }
+        standing.reverse();
+        Ok(standing)
+    }
+
+    pub(super) fn next_round(&self, search: SearchId) -> Result<i64> {
+        self.one("SELECT coalesce(max(round), 0) + 1 FROM judgements WHERE search = ?", [search.0])
     }
 
     /// Adds one round to the log.
     pub fn log(&self, search: SearchId, entries: &[Logged]) -> Result<()> {
-        let round: i64 =
-            self.one("SELECT coalesce(max(round), 0) + 1 FROM judgements WHERE search = ?", [search.0])?;
+        let round = self.next_round(search)?;
         entries.iter().try_for_each(|entry| {
             let example = entry.specimen.as_ref().map(|specimen| self.add_example(specimen)).transpose()?;
             let letters = entry.bearing.iter().flat_map(|meant| BEARINGS.iter().find(|bearing| bearing.1 == *meant));

@@ -6,3 +6,8 @@ CREATE INDEX photos_by_twin ON photos (twin) WHERE twin NOTNULL;
 ALTER TABLE files ADD COLUMN changed_ns INTEGER;
 CREATE TABLE exclusions (path BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 CREATE TABLE mounts (path BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TABLE own_pictures (hash BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE INDEX files_to_read_again ON files (id) WHERE photo ISNULL AND problem ISNULL AND judged_by ISNULL;
+CREATE INDEX judgements_by_hash ON judgements (hash);
+CREATE VIEW stand_ins AS
+    SELECT id AS raw, twin FROM photos WHERE twin NOTNULL AND EXISTS (SELECT 1 FROM files WHERE photo = twin);

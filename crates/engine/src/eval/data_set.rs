@@ -31,14 +31,14 @@ impl DataSet {
         let images = images.canonicalize().map_err(Error::io(&images))?;
         let read = |name, columns| {
             let path = folder.join(name);
-            let text = std::fs::read_to_string(&path).map_err(Error::io(&path))?;
-            rows(&text, columns, &images).map_err(|cause| Error::BadDataSet { path, cause })
+            let text = crate::words::read_text(&path)?;
+            rows(&text, columns, &images).map_err(|cause| Error::BadFile { path, cause })
         };
         let (objects, queries) = (read("objects.csv", &COLUMNS[..])?, read("queries.csv", &COLUMNS[..6])?);
         let labels: std::collections::HashSet<&str> = objects.iter().map(|object| &*object.label).collect();
         if let Some(query) = queries.iter().find(|query| !labels.contains(&*query.label)) {
             let cause = format!("no row of objects.csv has the label {:?}", query.label);
-            return Err(Error::BadDataSet { path: folder.join("queries.csv"), cause });
+            return Err(Error::BadFile { path: folder.join("queries.csv"), cause });
         }
         Ok(Self { images, objects, queries })
     }

@@ -85,12 +85,12 @@ pub fn evaluate(
 ) -> Result<Vec<Outcome>> {
     let set = DataSet::read(folder)?;
     let temporary = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
-    let library =
-        Library::create(options.keep.as_deref().unwrap_or(temporary.path()), options.features, store)?;
-    if library.catalog().folders()?.iter().any(|known| *known != set.images) {
+    let kept = options.keep.as_deref().unwrap_or(temporary.path());
+    if Library::open(kept, store.clone())?.folders()?.iter().any(|known| *known != set.images) {
         let cause = "this library holds other photos; give --keep a new folder".into();
-        return Err(Error::BadDataSet { path: library.folder().to_owned(), cause });
+        return Err(Error::BadFile { path: kept.to_owned(), cause });
     }
+    let library = Library::create(kept, options.features, store)?;
     library.index(std::slice::from_ref(&set.images), &mut |event| report(EvalEvent::Indexing(event)))?;
     // Keywords and judgements go into a copy, so a kept library is the same for every run.
     let for_work = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;

@@ -42,8 +42,8 @@ impl Searcher {
                 _ if votes.is_empty() => {}
                 Some(&row) => rows[row].repeats.push(votes),
                 None => {
+                    let Some(meaning) = self.usable_meaning(term.search, term.place)? else { continue };
                     namesakes.push(rows.len());
-                    let meaning = self.stored_meaning(term.search, term.place)?;
                     rows.push(AffinityRow {
                         term: term.term,
                         meaning,

@@ -108,7 +108,7 @@ impl Searcher {
 
     fn recall_term(&self, scan: &Scan, term: usize, concepts: &[Concept]) -> Result<Recollection> {
         let (subject, (own, focus)) =
-            (Subject::of(&scan.plan.terms[term], &scan.meanings[term]), self.focus(scan, term));
+            (Subject::of(&scan.plan.terms[term], scan.meanings[term].specimens()), self.focus(scan, term));
         let nearness = |concept: &Concept| {
             let (yes, no) = concept.likeness(&focus);
             yes - NO_DISCOUNT * no

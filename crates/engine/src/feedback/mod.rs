@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::affinity::AffinityRow;
 pub use self::report::{Gap, LogReport};
 pub use self::saved::SavedSearch;
-use crate::search::Meaning;
+use crate::specimen::Specimen;
 use crate::words::{fold, tidy};
 use crate::{ContentId, Error, Library, Part, PhotoName, Result, Term};
 
@@ -94,8 +94,8 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    pub fn of(term: &Term, meaning: &Meaning) -> Self {
-        match (term, meaning.specimens()) {
+    pub fn of(term: &Term, specimens: &[(Specimen, Verdict)]) -> Self {
+        match (term, specimens) {
             (Term::Like { .. }, [(specimen, _)]) => {
                 Self { name: blake3::Hash::from(specimen.hash).to_string(), bounds: Some(specimen.bounds) }
             }

@@ -12,7 +12,7 @@ use crate::search::{Meaning, Plan, Ranking, Scan, Text};
 use crate::space::Point;
 use crate::specimen::Specimen;
 use crate::words::checked_name;
-use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searcher, Term, Via};
+use crate::{Error, Keyword, Part, Query, Result, Results, SearchOptions, Searcher, Term, Via, VisionError};
 
 /// A saved search, ready for rounds of feedback.
 pub struct SavedSearch<'a> {
@@ -49,9 +49,9 @@ impl Searcher {
         let text = if self.library.is_confined() { query.to_string() } else { query.anchored().to_string() };
         // What cannot be read back must not be saved.
         let scan = self.scan(&self.library.parse(&text)?, options.via, meaning)?;
-        let specimens =
-            scan.meanings.iter().flat_map(|meaning| meaning.specimens()).map(|(specimen, _)| specimen);
-        let copies = self.copies_of_outsiders(specimens, &query.examples().collect::<Vec<_>>())?;
+        let hashes =
+            scan.meanings.iter().flat_map(|meaning| meaning.specimens()).map(|(specimen, _)| specimen.hash);
+        let copies = self.library.missing_copies(hashes, &query.examples().collect::<Vec<_>>())?;
         let catalog = self.library.catalog();
         let (id, displaced) = catalog.write(|| {
             let name = name.map_or_else(|| catalog.unused_search_name(), Ok)?;
@@ -59,19 +59,9 @@ impl Searcher {
             let search = catalog.add_search(&name, &text, options)?;
             catalog.add_copies(&copies)?;
             for (place, (term, meaning)) in scan.plan.terms.iter().zip(&scan.meanings).enumerate() {
-                let (subject, is_positive) =
-                    (Subject::of(term, meaning), scan.plan.positive.contains(&place));
-                let stored = StoredTerm {
-                    search,
-                    place,
-                    term: term.to_string(),
-                    is_positive,
-                    subject,
-                    centres: Vec::new(),
-                    is_named: false,
-                };
-                let vectors = if let Meaning::Text(text) = &**meaning { text.0.concat() } else { Vec::new() };
-                catalog.add_term(&stored, &vectors, meaning.specimens())?;
+                let stored =
+                    StoredTerm::new(search, &scan.plan, place, Subject::of(term, meaning.specimens()));
+                catalog.add_term(&stored, &meaning.vectors(), meaning.specimens())?;
             }
             Ok((search, displaced))
         })?;
@@ -107,29 +97,43 @@ impl Searcher {
         })
     }
 
-    pub(super) fn stored_meaning(&self, search: SearchId, place: usize) -> Result<Meaning> {
-        let vectors = self.library.catalog().term_vectors(search, place)?;
-        if vectors.is_empty() {
-            return Ok(Meaning::of_examples(
-                &self.space,
-                self.library.catalog().term_examples(search, place)?,
-            ));
+    fn stored_meaning(&self, search: SearchId, place: usize) -> Result<Meaning> {
+        let (term, vectors) = self.library.catalog().term(search, place)?;
+        if !vectors.is_empty() {
+            let vectors = vectors.chunks_exact(self.space.dimensions()).map(<[f32]>::to_vec);
+            return Ok(Meaning::Text(Text(vectors.collect())));
         }
-        Ok(Meaning::Text(Text(vectors.chunks(self.space.dimensions()).map(<[f32]>::to_vec).collect())))
+        let examples = self.library.catalog().term_examples(search, place)?;
+        if examples.iter().any(|(_, verdict)| *verdict == Verdict::Yes) {
+            return Ok(Meaning::of_examples(&self.space, examples));
+        }
+        match self.library.parse(&term)? {
+            Query::Term(text @ Term::Text(_)) => self.meaning(&text),
+            _ => Err(Error::Undescribed(term)),
+        }
     }
 
-    fn copies_of_outsiders<'s>(
-        &self,
-        specimens: impl Iterator<Item = &'s Specimen>,
-        files: &[&Path],
-    ) -> Result<Vec<([u8; 32], Vec<u8>)>> {
-        let mut outsiders = Vec::new();
-        for specimen in specimens {
-            outsiders.extend(
-                self.library.catalog().photo_with_hash(&specimen.hash)?.is_none().then_some(specimen.hash),
-            );
+    /// `None` for a term that this library cannot search by, at least for now.
+    pub(crate) fn usable_meaning(&self, search: SearchId, place: usize) -> Result<Option<Meaning>> {
+        match self.stored_meaning(search, place) {
+            Err(Error::Undescribed(_) | Error::NoSuchSearch(_) | Error::Syntax(_)) => Ok(None),
+            Err(Error::Vision(VisionError::NoText(_) | VisionError::TextTooLong { .. })) => Ok(None),
+            meaning => meaning.map(Some),
         }
-        self.library.missing_copies(outsiders, files)
+    }
+
+    /// Keeps what other searches find this one by in step with its log.
+    pub(crate) fn store_centres<'m>(
+        &self,
+        catalog: &Catalog,
+        search: SearchId,
+        mut terms: impl Iterator<Item = (usize, &'m Meaning)>,
+    ) -> Result<()> {
+        let (space, log) = (&self.space, catalog.judgements(search)?);
+        terms.try_for_each(|(term, meaning)| {
+            let lesson = Lesson::new(space, meaning, bags_from(space, &log, term).collect());
+            catalog.set_centres(search, term, &lesson.centres())
+        })
     }
 }
 
@@ -172,8 +176,8 @@ impl SavedSearch<'_> {
             }
         }
         let files: Vec<&Path> = judgements.iter().filter_map(|judgement| judgement.photo.path()).collect();
-        let copies =
-            self.searcher.copies_of_outsiders(entries.iter().flat_map(|entry| &entry.specimen), &files)?;
+        let outsiders = entries.iter().filter(|entry| entry.photo.is_none() && entry.specimen.is_some());
+        let copies = self.searcher.library.missing_copies(outsiders.map(|entry| entry.hash), &files)?;
         self.change_log(|catalog| catalog.add_copies(&copies).and_then(|()| catalog.log(self.id, &entries)))
     }
 
@@ -200,7 +204,7 @@ impl SavedSearch<'_> {
         if let Some(term) = term.filter(|&term| matches!(scan.plan.terms[term], Term::Like { .. })) {
             examples.extend_from_slice(scan.meanings[term].specimens());
         }
-        for Logged { hash, photo, verdict, specimen, .. } in log {
+        for Logged { photo, verdict, specimen, .. } in log {
             let place = photo.and_then(|photo| self.searcher.space.place_of(photo));
             let part = term
                 .filter(|&term| verdict == Some(Verdict::Yes) && scan.meanings[term].wholeness() < 0.5)
@@ -208,9 +212,12 @@ impl SavedSearch<'_> {
             let part = part.map_or(Part::Whole, |(term, photo)| {
                 Part::Region(scan.score_of(&self.searcher.space, &ranking.scores, term, photo).region + 1)
             });
-            let stored = library.catalog().photo_with_hash(&hash)?.filter(|_| specimen.is_none());
-            let stored = stored.map(|photo| library.stored_extraction(&photo)).transpose()?;
-            examples.extend(specimen.or(stored.map(|photo| Specimen::new(photo, part, hash))).zip(verdict));
+            let stored = photo.filter(|_| specimen.is_none()).map(|id| library.catalog().photo_with_id(id));
+            let describe = |(photo, hash)| {
+                library.stored_extraction(&photo).map(|photo| Specimen::new(photo, part, hash))
+            };
+            examples
+                .extend(specimen.or(stored.transpose()?.flatten().map(describe).transpose()?).zip(verdict));
         }
         if examples.iter().all(|(_, verdict)| *verdict == Verdict::No) {
             return Err(Error::Refused("a keyword needs at least one yes".into()));
@@ -255,7 +262,8 @@ impl SavedSearch<'_> {
         let is_plain = known.is_some() && part == Part::Whole;
         let source = known.map_or_else(|| library.source(name), Ok)?;
         let specimen = (!is_plain).then(|| library.specimen_in(&source, part, name)).transpose()?;
-        let (hash, photo) = (source.hash, source.stored.map(|photo| photo.id));
+        let (hash, photo) =
+            (source.hash, source.stored.map(|photo| library.catalog().shown_for(photo.id)).transpose()?);
         let place = photo.and_then(|photo| space.place_of(photo));
         let score = |(term, meaning): (usize, &Arc<Meaning>)| match (&specimen, place) {
             (Some(specimen), None) => meaning.nearest(space, specimen.parts(space)),
@@ -267,17 +275,13 @@ impl SavedSearch<'_> {
         Ok(Logged { hash, photo, verdict, specimen: specimen.filter(|_| verdict.is_some()), bearing })
     }
 
-    /// Keeps what other searches find this one by in step with the log.
     fn change_log<T>(&self, change: impl FnOnce(&Catalog) -> Result<T>) -> Result<T> {
-        let (catalog, space) = (self.searcher.library.catalog(), &self.searcher.space);
+        let (catalog, meanings) = (self.searcher.library.catalog(), self.scan.meanings.iter());
         catalog.write(|| {
             // Another process may have removed it.
             catalog.search(self.id.0)?;
-            let (outcome, log) = (change(&catalog)?, catalog.judgements(self.id)?);
-            for (term, meaning) in self.scan.meanings.iter().enumerate() {
-                let lesson = Lesson::new(space, meaning, bags_from(space, &log, term).collect());
-                catalog.set_centres(self.id, term, &lesson.centres())?;
-            }
+            let outcome = change(&catalog)?;
+            self.searcher.store_centres(&catalog, self.id, meanings.map(|meaning| &**meaning).enumerate())?;
             Ok(outcome)
         })
     }

@@ -1,5 +1,6 @@
 //! Brings a library up to date with its folders.
 
+mod twins;
 mod walk;
 mod worker;
 
@@ -10,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use self::walk::Changes;
+pub(crate) use self::walk::is_offline;
+use self::walk::{Bounds, Changes};
 use self::worker::Worker;
 use crate::catalog::{FileVerdict, NewPhoto, Stamp};
 use crate::rows::RowWriter;
@@ -51,9 +53,9 @@ pub struct IndexOptions {
 pub struct IndexReport {
     /// Photos extracted.
     pub added: usize,
-    /// New or touched files whose content was known: copies and moves.
+    /// New files whose content was known: copies and moves.
     pub copies: usize,
-    /// Files with a photo that were not read again.
+    /// Files that hold the same photo as before.
     pub unchanged: usize,
     /// Files with a photo that are no longer there.
     pub removed: usize,
@@ -74,17 +76,6 @@ impl Library {
         self.index_with(folders, &IndexOptions::default(), report)
     }
 
-    /// Notes folders as the library's, for the next run to index.
-    pub fn add_folders(&self, folders: &[PathBuf]) -> Result<()> {
-        let (roots, catalog) = (self.roots(folders)?, self.catalog());
-        catalog.write(|| roots.iter().try_for_each(|root| catalog.add_folder(root)))
-    }
-
-    /// The folders that were indexed.
-    pub fn folders(&self) -> Result<Vec<PathBuf>> {
-        self.catalog().folders()
-    }
-
     /// [`index`](Self::index), with options. Several runs, in any processes, may go on at once.
     pub fn index_with(
         &self,
@@ -92,18 +83,18 @@ impl Library {
         options: &IndexOptions,
         report: &mut dyn FnMut(IndexEvent),
     ) -> Result<IndexReport> {
-        let (roots, mut changes) = (self.roots(folders)?, Changes::default());
         self.row_writer().and_then(|rows| self.catalog().forget_photos_beyond(rows.count()?))?;
+        let (roots, bounds, mut changes) = (self.roots(folders)?, self.bounds()?, Changes::default());
         for root in &roots {
             let known = self.catalog().files_under(root)?;
-            changes.add(root, known, self.folder());
+            changes.add(root, known, &bounds);
         }
         report(IndexEvent::Scanned);
         changes.closed.into_iter().map(IndexEvent::Skipped).for_each(&mut *report);
         {
             let catalog = self.catalog();
             catalog.write(|| {
-                roots.iter().try_for_each(|root| catalog.add_folder(root))?;
+                catalog.replace_mounts(&roots, &changes.mounts)?;
                 changes.gone.iter().try_for_each(|(path, _)| catalog.remove_file(path))?;
                 if changes.gone.is_empty() { Ok(()) } else { catalog.revise() }
             })?;
@@ -111,12 +102,18 @@ impl Library {
         // People look for their newest photos first.
         changes.to_read.sort_by_key(|(_, stamp)| std::cmp::Reverse(stamp.modified_ns / 1_000_000_000));
         let mut totals = self.read_files(&changes.to_read, options, report)?;
-        totals.unchanged = changes.unchanged_photos;
+        totals.unchanged += changes.unchanged_photos;
         totals.removed = changes.gone.iter().filter(|(_, is_photo)| *is_photo).count();
         if options.stop.load(Ordering::Relaxed) {
             return Ok(totals);
         }
-        if self.catalog().has_unplaced_photos()? {
+        let has_unplaced = || self.catalog().has_unplaced_photos();
+        // Unplaced photos tell of a run that was cut short.
+        if !changes.to_read.is_empty() || has_unplaced()? {
+            self.pair_twins()?;
+        }
+        self.describe_pending_work()?;
+        if has_unplaced()? {
             report(IndexEvent::Arranging);
             self.row_writer().and_then(|rows| self.searcher()?.update_trees(&rows))?;
         }
@@ -128,24 +125,28 @@ impl Library {
         RowWriter::lock(self.folder(), self.features().dimensions())
     }
 
-    /// The folders to walk, as absolute paths, none inside another.
+    /// The folders to walk, as absolute paths, none inside another. Dropped photos may lie in any.
     fn roots(&self, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let known = self.catalog().folders()?;
-        let resolve = |folder: &PathBuf| {
-            let offline = || std::path::absolute(folder).ok().filter(|path| known.contains(path));
-            folder.canonicalize().or_else(|error| offline().ok_or(error)).map_err(Error::io(folder))
-        };
-        let mut roots: Vec<PathBuf> = if folders.is_empty() {
-            known.clone()
-        } else {
-            folders.iter().map(resolve).collect::<Result<_>>()?
-        };
+        let mut roots = self.add_folders(folders)?;
+        if roots.is_empty() || self.catalog().has_files_to_read_again()? {
+            roots = self.folders()?;
+        }
         if roots.is_empty() {
             return Err(Error::EmptyLibrary(self.folder().to_owned()));
         }
         roots.sort();
         roots.dedup_by(|inner, outer| inner.starts_with(outer));
         Ok(roots)
+    }
+
+    fn bounds(&self) -> Result<Bounds> {
+        let catalog = self.catalog();
+        let (mut excluded, mut mounts) =
+            (catalog.exclusions()?, [catalog.folders()?, catalog.mounts()?].concat());
+        excluded.push(self.folder().to_owned());
+        mounts.sort();
+        mounts.dedup();
+        Ok(Bounds { excluded, mounts })
     }
 
     fn read_files(
@@ -195,7 +196,10 @@ impl Library {
                     Ok(Finding::Photo(photo)) => photos.push(photo),
                     Ok(Finding::File(at, verdict)) => {
                         let ((path, stamp), verdict) = (&files[at], verdict?);
-                        totals.copies += usize::from(matches!(verdict, FileVerdict::Photo(_)));
+                        if let FileVerdict::Photo(hash) = &verdict {
+                            let was = self.catalog().photo_at(path)?.map(|(_, hash)| hash);
+                            *if was == Some(*hash) { &mut totals.unchanged } else { &mut totals.copies } += 1;
+                        }
                         if let FileVerdict::Bad(cause) | FileVerdict::Unreadable(cause) = &verdict {
                             totals.skipped += 1;
                             report(IndexEvent::Skipped(Skipped { path: path.clone(), cause: cause.clone() }));
@@ -209,7 +213,7 @@ impl Library {
             }
             totals.added += self.commit(photos, &verdicts)?;
         }
-        totals.copies -= totals.added;
+        totals.copies = totals.copies.saturating_sub(totals.added);
         Ok(totals)
     }
 
@@ -223,13 +227,21 @@ impl Library {
         for photo in photos {
             new.extend(catalog.photo_with_hash(&photo.hash)?.is_none().then_some(photo));
         }
+        // Rows of another size would wreck the file.
+        catalog.check_features()?;
         if !new.is_empty() {
             let bytes: Vec<&[u8]> = new.iter().map(|photo| photo.rows.as_slice()).collect();
             rows.write(catalog.row_count()?, &bytes.concat())?;
         }
         catalog.write(|| {
             new.iter().try_for_each(|photo| catalog.add_photo(photo))?;
-            verdicts.iter().try_for_each(|(path, stamp, verdict)| catalog.set_file(path, *stamp, verdict))?;
+            // A folder may have been left out since it was walked.
+            let (folders, excluded) = (catalog.folders()?, catalog.exclusions()?);
+            let is_in =
+                |folders: &[PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
+            let mut wanted =
+                verdicts.iter().filter(|(path, ..)| is_in(&folders, path) && !is_in(&excluded, path));
+            wanted.try_for_each(|(path, stamp, verdict)| catalog.set_file(path, *stamp, verdict))?;
             catalog.revise().map(|()| new.len())
         })
     }

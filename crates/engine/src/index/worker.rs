@@ -37,6 +37,9 @@ impl<'a> Worker<'a> {
             Err(error) => return Ok(refusal(error)),
         };
         let hash = file.hash();
+        if self.library.catalog().is_own_picture(&hash)? {
+            return Ok(FileVerdict::NotAnImage);
+        }
         if self.library.catalog().photo_with_hash(&hash)?.is_some() {
             return Ok(FileVerdict::Photo(hash));
         }
@@ -61,7 +64,14 @@ impl<'a> Worker<'a> {
             .iter()
             .for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
         let masks = extraction.regions.into_iter().map(|region| region.mask).collect();
-        Ok(NewPhoto { hash, size: photo.size, taken: date_taken(&file.bytes).map(Into::into), masks, rows })
+        Ok(NewPhoto {
+            hash,
+            size: photo.size,
+            taken: date_taken(&file.bytes).map(Into::into),
+            is_raw: false,
+            masks,
+            rows,
+        })
     }
 }
 

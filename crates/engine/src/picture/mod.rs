@@ -3,6 +3,7 @@
 mod paint;
 mod sheet;
 
+use std::io::Cursor;
 use std::path::Path;
 
 use findspot_vision::{Mask, fit, outlines};
@@ -42,7 +43,13 @@ impl Library {
                 return Err(Error::WouldOverwritePhoto(path.to_owned()));
             }
         }
-        let format = ImageFormat::from_path(path).unwrap_or(ImageFormat::Png);
-        picture.save_with_format(path, format).map_err(|error| Error::io(path)(std::io::Error::other(error)))
+        let (format, mut bytes) =
+            (ImageFormat::from_path(path).unwrap_or(ImageFormat::Png), Cursor::new(Vec::new()));
+        picture
+            .write_to(&mut bytes, format)
+            .map_err(|error| Error::io(path)(std::io::Error::other(error)))?;
+        // A library that cannot be written can still be searched.
+        let _ = self.catalog().add_own_picture(&blake3::hash(bytes.get_ref()).into());
+        std::fs::write(path, bytes.into_inner()).map_err(Error::io(path))
     }
 }

@@ -50,12 +50,15 @@ impl Meaning {
         self.examples().iter().map(|example| example.wholeness / self.examples().len() as f32).sum()
     }
 
+    /// Those of a text, end to end.
+    pub fn vectors(&self) -> Vec<f32> {
+        if let Self::Text(text) = self { text.0.concat() } else { Vec::new() }
+    }
+
     /// The same for meanings that give the same scores.
     pub fn fingerprint(&self) -> blake3::Hash {
         let mut hasher = blake3::Hasher::new();
-        if let Self::Text(text) = self {
-            hasher.update(bytemuck::cast_slice(&text.0.concat()));
-        }
+        hasher.update(bytemuck::cast_slice(&self.vectors()));
         for (specimen, _) in self.specimens().iter().filter(|(_, verdict)| *verdict == Verdict::Yes) {
             hasher.update(&specimen.hash).update(&specimen.rows);
         }

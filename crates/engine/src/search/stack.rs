@@ -47,7 +47,8 @@ impl Searcher {
     fn belong_together(&self, photos: [usize; 2], similarity: f32) -> Result<bool> {
         let is_within = |(least, colour): (f32, f32)| {
             let palette = |at: usize| self.space.whole(photos[at]).palette;
-            similarity >= least && palette(0).overlap(&palette(1)) >= colour
+            // The vectors of the other extractors are mostly colour already.
+            similarity >= least && (!self.space.is_learnt() || palette(0).overlap(&palette(1)) >= colour)
         };
         if !is_within(BURST) || is_within(NEAR_COPY) {
             return Ok(is_within(NEAR_COPY));

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod download;
 mod packed;
+mod seal;
 mod store;
 
 pub(crate) use checkpoint::Checkpoint;

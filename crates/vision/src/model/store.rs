@@ -8,7 +8,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::download::download;
-use super::{Packed, PackedWriter};
+use super::{Packed, PackedWriter, seal};
 use crate::{Error, setting};
 
 /// A published model, pinned.
@@ -31,16 +31,17 @@ pub(crate) struct SourceFile {
 impl SourceFile {
     pub(super) fn is_at(&self, path: &Path) -> io::Result<bool> {
         let mut file = File::open(path)?;
-        if file.metadata()?.len() != self.size {
-            return Ok(false);
-        }
-        let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 20]);
-        while let count @ 1.. = file.read(&mut buffer)? {
-            hasher.update(&buffer[..count]);
-        }
-        let hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        Ok(hex == self.sha256)
+        Ok(file.metadata()?.len() == self.size && sha256(&mut file)? == self.sha256)
     }
+}
+
+/// In hex.
+pub(super) fn sha256(file: &mut File) -> io::Result<String> {
+    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 20]);
+    while let count @ 1.. = file.read(&mut buffer)? {
+        hasher.update(&buffer[..count]);
+    }
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 /// A step on the way to a usable model.
@@ -78,6 +79,8 @@ pub struct ModelStore {
     pub offline: bool,
     /// Forbids downloading and converting alike, for callers that cannot wait.
     pub only_if_ready: bool,
+    /// Has a converted model hashed in full before use, even if it seems untouched.
+    pub distrusts_cache: bool,
     /// Called only when a model is not ready yet.
     pub progress: Arc<dyn Fn(ModelProgress) + Send + Sync>,
 }
@@ -101,6 +104,7 @@ impl ModelStore {
             endpoint: text("HF_ENDPOINT").unwrap_or("https://huggingface.co".into()),
             offline: text("HF_HUB_OFFLINE").is_some_and(is_true),
             only_if_ready: false,
+            distrusts_cache: false,
             progress: Arc::new(|_| ()),
         })
     }
@@ -112,7 +116,10 @@ impl ModelStore {
         map: impl Fn(&Packed) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let path = self.cache.join(model.packed_name);
-        let open = || map(&Packed::open(&path)?);
+        let open = || match seal::is_intact(&path, self.distrusts_cache).map_err(Error::io(&path))? {
+            true => map(&Packed::open(&path)?),
+            false => Err(Error::damaged_model(&path, "it has changed since it was written")),
+        };
         match open() {
             Ok(mapped) => return Ok(mapped),
             Err(_) if self.only_if_ready => return Err(Error::ModelNotReady),
@@ -141,7 +148,8 @@ impl ModelStore {
         (self.progress)(ModelProgress::Converting);
         let mut writer = PackedWriter::create(path)?;
         (model.convert)(&sources, &mut writer)?;
-        writer.finish()
+        writer.finish()?;
+        seal::seal(path).map_err(Error::io(path))
     }
 
     /// The path of a copy of `file` that has the right hash.

@@ -39,6 +39,7 @@ impl Setup {
             endpoint: format!("http://{}/", listener.local_addr().unwrap()),
             offline: false,
             only_if_ready: false,
+            distrusts_cache: false,
             progress: Arc::new(|_| ()),
         };
         let requests = Arc::new(Mutex::new(Vec::new()));

@@ -1,0 +1,10 @@
+UPDATE files SET photo = NULL WHERE photo NOTNULL;
+DELETE FROM placements;
+DELETE FROM masks;
+DELETE FROM photos;
+DELETE FROM nodes;
+DELETE FROM microclusters;
+DELETE FROM search_space;
+DELETE FROM clusters;
+UPDATE examples SET specimen = x'';
+UPDATE search_terms SET centres = NULL, vectors = NULL;

@@ -1,0 +1,43 @@
+//! Writing a file that the user has named.
+
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
+use std::path::Path;
+
+use findspot_vision::{HEAD_LENGTH, is_image};
+
+use crate::{Error, Library, Result};
+
+impl Library {
+    /// Replaces the file at `path` once all is written, unless it is an image or belongs to the library.
+    pub fn write_file<T>(&self, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let fill = |file: &File| {
+            let mut out = BufWriter::new(file);
+            let outcome = write(&mut out)?;
+            out.flush().map(|()| outcome).map_err(Error::io(path))
+        };
+        // A pipe or a device.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return fill(&File::create(path).map_err(Error::io(path))?);
+        }
+        let (target, mut head) = (path.canonicalize().or_else(|_| std::path::absolute(path)), Vec::new());
+        let target = target.map_err(Error::io(path))?;
+        let exists =
+            File::open(&target).and_then(|file| file.take(HEAD_LENGTH as u64).read_to_end(&mut head)).is_ok();
+        if exists && is_image(&head, &target) {
+            return Err(Error::WouldOverwritePhoto(path.to_owned()));
+        }
+        let is_export = head.starts_with(b"{");
+        if exists && target.starts_with(self.folder()) && !is_export {
+            return Err(Error::Refused(format!(
+                "{} belongs to the library; write somewhere else",
+                path.display()
+            )));
+        }
+        let draft =
+            tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(Error::io(path))?;
+        let outcome = fill(draft.as_file())?;
+        draft.as_file().sync_all().and_then(|()| Ok(draft.persist(&target)?)).map_err(Error::io(path))?;
+        Ok(outcome)
+    }
+}
