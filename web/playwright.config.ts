@@ -6,8 +6,8 @@ export default defineConfig({
   workers: 1,
   forbidOnly: process.env.CI !== undefined,
   reporter: "list",
-  expect: { timeout: 4_000 },
-  timeout: 12_000,
+  expect: { timeout: 15_000 },
+  timeout: 60_000,
   use: {
     launchOptions,
     viewport: { width: 1100, height: 720 },

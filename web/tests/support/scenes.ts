@@ -7,11 +7,12 @@ type Colour = [number, number, number];
 const RED: Colour = [215, 25, 25];
 const BLUE: Colour = [25, 40, 215];
 const YELLOW: Colour = [225, 215, 25];
+// prettier-ignore
 const GROUNDS: Colour[] = [
-  [30, 130, 40],
-  [128, 128, 128],
-  [15, 15, 15],
-  [235, 235, 235],
+  [30, 130, 40], [128, 128, 128], [15, 15, 15], [235, 235, 235],
+  [20, 225, 30], [20, 220, 220], [220, 30, 220], [20, 125, 130],
+  [130, 20, 130], [150, 230, 150], [235, 160, 200], [120, 70, 20],
+  [150, 200, 240], [15, 60, 20], [160, 110, 235], [20, 230, 140],
 ];
 const [WIDTH, HEIGHT] = [160, 120];
 
@@ -20,17 +21,17 @@ const KINDS = { red: [RED, null], blue: [null, BLUE], both: [RED, BLUE], yellow:
 
 export type Kind = keyof typeof KINDS;
 
-export const PER_KIND = 16;
+export const PER_KIND = GROUNDS.length;
 /** Fractions of a photo that lie inside its slabs, whatever the variant. */
 export const LEFT = { from: [0.17, 0.45], to: [0.33, 0.55] } as const;
 export const RIGHT = { from: [0.67, 0.45], to: [0.83, 0.55] } as const;
 
 export const MARKUP = `<img src=x onerror=alert(1)>&amp;"'`;
 
-/** Up to two slabs on a plain ground. Variants differ too much to be stacked, and copies by one pixel. */
+/** Up to two slabs on a plain ground. Each variant has its own ground; a copy differs by one pixel, and stacks. */
 export function scene(kind: Kind, variant: number, copy = 0): Buffer {
   const png = new PNG({ width: WIDTH, height: HEIGHT });
-  const ground = GROUNDS[variant % 4] ?? RED;
+  const ground = GROUNDS[variant] ?? RED;
   const top = variant & 4 ? 4 : 48;
   const shift = variant & 8 ? 2 : 22;
   for (let y = 0; y < HEIGHT; y++) {
