@@ -38,6 +38,7 @@ async function spreadPhotos(page: Page, wanted: number): Promise<Photo[]> {
       items: Photo[];
     };
   const { total } = await list(0);
+  if (!total) throw new Error("the server lists no photos");
   const count = Math.min(wanted, total);
   const pages = await Promise.all(
     Array.from({ length: count }, (_, at) => list(Math.floor((at * total) / count))),
