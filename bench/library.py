@@ -31,3 +31,10 @@ class Vectors:
         # Each region's image, as a place in `images`, and its number there.
         self.places = [(at, number) for at, (_, _, regions) in enumerate(files) for number in range(1, regions + 1)]
         self.regions = vectors[[files[at][1] + number for at, number in self.places]]
+
+
+def region_rows(library: Path) -> NDArray[np.int64]:
+    """The number of each region's row."""
+    with closing(sqlite3.connect(library / "catalog.sqlite")) as database:
+        photos = database.execute("SELECT first_row, regions FROM photos").fetchall()
+    return np.concatenate([np.arange(first + 1, first + 1 + regions) for first, regions in photos])

@@ -66,8 +66,9 @@ pub(super) fn show(results: &Results, options: &SearchOptions, mut listing: List
     if options.limit == Limit::default() && results.matches > results.hits.len() {
         let new_ones = if results.hits[0].judgement.is_some() { ", and --unjudged the new ones" } else { "" };
         output.remark(format!(
-            "{} of {} matches; --matches lists them all{new_ones}",
+            "{} of {}{} matches; --matches lists them all{new_ones}",
             results.hits.len(),
+            if results.more_matches { "at least " } else { "" },
             results.matches
         ))?;
     }

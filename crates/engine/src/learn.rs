@@ -32,18 +32,22 @@ pub struct LearnReport {
     pub buckets: usize,
     /// How long the two trees took.
     pub tree_seconds: f32,
+    /// How long the codes took.
+    pub code_seconds: f32,
     /// How long it all took.
     pub seconds: f32,
 }
 
 impl Library {
-    /// Rebuilds the trees and the search space now. `outliers` holds for later builds too.
+    /// Rebuilds the trees, the codes and the search space now. `outliers` holds for later builds too.
     pub fn learn(&self, outliers: Option<KeptOutliers>) -> Result<LearnReport> {
         let (started, searcher) = (Instant::now(), self.searcher()?);
         let learning = self.learning_lock()?;
         learning.lock().map_err(Error::io(self.folder()))?;
         searcher.rebuild_trees(&self.row_writer()?)?;
         let tree_seconds = started.elapsed().as_secs_f32();
+        self.update_codes(&self.row_writer()?, true)?;
+        let code_seconds = started.elapsed().as_secs_f32() - tree_seconds;
         outliers.map_or(Ok(()), |kept| self.catalog().set_kept_outliers(kept))?;
         let (built, trees) = (searcher.rebuild_search_space()?, searcher.trees()?);
         Ok(LearnReport {
@@ -55,6 +59,7 @@ impl Library {
             microclusters: built.microclusters.len(),
             buckets: built.buckets.len(),
             tree_seconds,
+            code_seconds,
             seconds: started.elapsed().as_secs_f32(),
         })
     }

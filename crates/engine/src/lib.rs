@@ -15,6 +15,7 @@
 mod browse;
 mod catalog;
 mod check;
+mod codes;
 mod error;
 pub mod eval;
 mod feedback;

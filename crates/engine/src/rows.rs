@@ -8,7 +8,8 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
-use findspot_mining::vector::{dot_bytes, quantize};
+use findspot_mining::Probe;
+use findspot_mining::vector::quantize;
 use findspot_vision::{Description, Mask, Palette};
 use memmap2::{Mmap, MmapOptions};
 
@@ -84,8 +85,8 @@ impl<'a> Row<'a> {
     }
 
     /// The dot product of `other` with the vector as it was extracted.
-    pub fn dot(&self, other: &[f32]) -> f32 {
-        self.step * dot_bytes(self.bytes, other)
+    pub fn dot(&self, other: &Probe) -> f32 {
+        self.step * other.dot(self.bytes)
     }
 
     /// The mean of some rows as they were extracted; without a vector if there are none.
@@ -171,10 +172,34 @@ impl Rows {
         Ok(Self { map, row_size })
     }
 
+    /// The rows with these numbers. Scattered rows would each wait for memory, so the next are asked for early.
+    pub fn fetching<'a>(&'a self, numbers: &'a [usize]) -> impl Iterator<Item = Row<'a>> {
+        const AHEAD: usize = 6;
+        let row = |number: usize| &self.map[number * self.row_size..][..self.row_size];
+        numbers.iter().take(AHEAD).for_each(|&number| prefetch(row(number)));
+        numbers.iter().enumerate().map(move |(at, &number)| {
+            numbers.get(at + AHEAD).inspect(|&&later| prefetch(row(later)));
+            Row::decode(row(number))
+        })
+    }
+
     #[inline]
     pub fn of(&self, photo: &StoredPhoto) -> Parts<'_> {
         let bytes = &self.map[photo.first_row * self.row_size..][..(1 + photo.regions) * self.row_size];
         Parts { bytes, row_size: self.row_size }
+    }
+}
+
+#[inline]
+fn prefetch(bytes: &[u8]) {
+    for _byte in bytes.iter().step_by(64).chain(bytes.last()) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+                std::ptr::from_ref(_byte).cast(),
+            );
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use findspot_mining::CentredProbe;
 use findspot_mining::vector::{
     add_scaled, cosine_restored, dot, manhattan_distance, normalize, restore, squared_distance,
 };
@@ -15,6 +16,7 @@ use crate::{Library, Result};
 /// Photos that give the library's mean. They are chosen by content, so the order of indexing
 /// changes no result.
 const MEAN_SAMPLE: usize = 512;
+const KEPT_SAMPLE: usize = 2048;
 /// The most that the library's own mean counts against the usual one. More would cancel the very
 /// subject of a single-subject library.
 const OWN_MEAN_SHARE: f32 = 0.5;
@@ -34,10 +36,30 @@ pub(crate) enum Scope {
 /// A vector made ready for [`Space::similarity`].
 pub(crate) type Point = Vec<f32>;
 
+/// A vector made ready to be compared with many rows of one scope.
+pub(crate) struct Aim {
+    pub vector: Vec<f32>,
+    scope: Scope,
+    /// Set if the vectors are learnt ones.
+    probe: Option<CentredProbe>,
+}
+
+fn lowest_keys(photos: &[StoredPhoto], count: usize) -> Vec<usize> {
+    let mut keyed: Vec<(u64, usize)> = photos.iter().map(|photo| photo.key).zip(0..).collect();
+    if count < keyed.len() {
+        keyed.select_nth_unstable(count);
+        keyed.truncate(count);
+    }
+    keyed.sort_unstable();
+    keyed.into_iter().map(|(_, photo)| photo).collect()
+}
+
 pub(crate) struct Space {
     /// In the order of their ids. Elsewhere a photo is its place in this list.
     pub photos: Vec<StoredPhoto>,
-    rows: Rows,
+    pub rows: Rows,
+    /// The start of every [sample](Self::sample).
+    first_sample: Vec<usize>,
     /// By [`Scope`].
     means: [Vec<f32>; 2],
     zeros: Vec<f32>,
@@ -61,7 +83,16 @@ impl Space {
             Metric::Manhattan { weights, groups } => (weights.clone(), groups.clone()),
             Metric::Euclidean { weights } => (weights.clone(), one_stage),
         };
-        let mut space = Self { photos, rows, means: Default::default(), zeros, weights, metric, stages };
+        let mut space = Self {
+            first_sample: lowest_keys(&photos, KEPT_SAMPLE),
+            photos,
+            rows,
+            means: Default::default(),
+            zeros,
+            weights,
+            metric,
+            stages,
+        };
         space.means = space.sample_means(MEAN_SAMPLE);
         if let Metric::CentredCosine { usual_region, usual_whole } = &space.metric {
             let count = space.photos.len() as f32;
@@ -91,7 +122,7 @@ impl Space {
     }
 
     /// What is subtracted from a vector to make a point.
-    fn origin(&self, scope: Scope) -> &[f32] {
+    pub fn origin(&self, scope: Scope) -> &[f32] {
         if self.is_learnt() { &self.means[scope as usize] } else { &self.zeros }
     }
 
@@ -101,13 +132,7 @@ impl Space {
 
     /// Up to `size` photos that depend only on which contents the library holds.
     pub fn sample(&self, size: usize) -> Vec<usize> {
-        let mut sample = self.everything();
-        if size < sample.len() {
-            sample.select_nth_unstable_by_key(size, |&photo| self.photos[photo].key);
-            sample.truncate(size);
-        }
-        sample.sort_unstable_by_key(|&photo| self.photos[photo].key);
-        sample
+        self.first_sample.get(..size).map_or_else(|| lowest_keys(&self.photos, size), <[usize]>::to_vec)
     }
 
     pub fn place_of(&self, id: PhotoId) -> Option<usize> {
@@ -138,9 +163,24 @@ impl Space {
         direction
     }
 
-    /// The dot product of `other` with the row's [direction](Self::direction).
-    pub fn along(&self, row: Row, scope: Scope, other: &[f32]) -> f32 {
-        cosine_restored(row.bytes, row.step, &self.means[scope as usize], &self.weights, other)
+    pub fn aim(&self, vector: Vec<f32>, scope: Scope) -> Aim {
+        let probe = self.is_learnt().then(|| CentredProbe::new(&vector, &self.means[scope as usize]));
+        Aim { vector, scope, probe }
+    }
+
+    /// The dot product of the aim's vector with the row's [direction](Self::direction).
+    #[inline]
+    pub fn along(&self, row: Row, aim: &Aim) -> f32 {
+        match &aim.probe {
+            Some(probe) => probe.cosine(row.bytes, row.step),
+            None => cosine_restored(
+                row.bytes,
+                row.step,
+                &self.means[aim.scope as usize],
+                &self.weights,
+                &aim.vector,
+            ),
+        }
     }
 
     pub fn point(&self, row: Row, scope: Scope) -> Point {
@@ -239,12 +279,14 @@ impl Reader<'_> {
         &self.buffer
     }
 
-    pub fn similarity(&mut self, row: Row, scope: Scope, point: &[f32]) -> f32 {
+    /// To a point that has been made an aim.
+    #[inline]
+    pub fn similarity(&mut self, row: Row, aim: &Aim) -> f32 {
         let space = self.space;
         if space.is_learnt() {
-            space.along(row, scope, point)
+            space.along(row, aim)
         } else {
-            space.similarity(self.point(row, scope), point)
+            space.similarity(self.point(row, aim.scope), &aim.vector)
         }
     }
 }

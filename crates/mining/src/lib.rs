@@ -12,20 +12,25 @@
 //! assert_eq!(tree.cut(3), [0, 0, 1, 2]);
 //! ```
 
+mod codebook;
 mod dendrogram;
 mod flow;
 mod graph;
 mod groups;
 mod hierarchy;
 mod kd_tree;
+mod matrix;
 mod mixture;
 mod neighbour_ward;
 mod outliers;
 mod principal;
+mod probe;
+mod signs;
 mod svm;
 pub mod vector;
 mod ward;
 
+pub use codebook::{ByteVectors, Code, Codebook, TrainedCodebook};
 pub use dendrogram::{Dendrogram, Merge};
 pub use graph::components;
 pub use groups::Dissimilarity;
@@ -35,5 +40,7 @@ pub use mixture::Mixture;
 pub use neighbour_ward::{grid_edges, ward_among_neighbours};
 pub use outliers::{OutlierGroup, outlier_groups};
 pub use principal::principal_axes;
+pub use probe::{CentredProbe, Probe};
+pub use signs::{BITS, LANES, SignBlock, SignQuery, Signs, with_popcount};
 pub use svm::{LinearSvm, OneClassSvm};
 pub use ward::ward;

@@ -18,16 +18,21 @@ pub fn principal_axes(points: &[Vec<f32>], count: usize) -> Vec<Vec<f32>> {
             points.iter().for_each(|point| add_scaled(&mut sum, point, dot(point, axis) - middle));
             *axis = sum;
         });
-        for at in 0..count {
-            let (earlier, [axis, ..]) = axes.split_at_mut(at) else { break };
-            for other in earlier {
-                let overlap = dot(axis, other);
-                add_scaled(axis, other, -overlap);
-            }
-            normalize(axis);
-        }
+        orthonormalize(&mut axes);
     }
     axes
+}
+
+/// By Gram and Schmidt.
+pub(crate) fn orthonormalize(axes: &mut [impl AsMut<[f32]>]) {
+    for at in 0..axes.len() {
+        let (earlier, [axis, ..]) = axes.split_at_mut(at) else { break };
+        for other in earlier {
+            let overlap = dot(axis.as_mut(), other.as_mut());
+            add_scaled(axis.as_mut(), other.as_mut(), -overlap);
+        }
+        normalize(axis.as_mut());
+    }
 }
 
 #[cfg(test)]

@@ -80,21 +80,15 @@ pub fn restore(bytes: &[i8], step: f32, centre: &[f32], weights: &[f32], out: &m
     Restore(bytes, step, centre, weights, out).dispatch();
 }
 
-/// The dot product of `bytes` with `other`.
-pub fn dot_bytes(bytes: &[i8], other: &[f32]) -> f32 {
-    assert_eq!(bytes.len(), other.len());
-    SumOverBytes::<false> { bytes, step: 1.0, centre: other, weights: other, other }.dispatch().0
-}
-
 /// The cosine between what [`restore`] would give and a unit vector `other`, in one pass.
 pub fn cosine_restored(bytes: &[i8], step: f32, centre: &[f32], weights: &[f32], other: &[f32]) -> f32 {
     assert!([centre.len(), weights.len(), other.len()] == [bytes.len(); 3]);
-    let (product, square) = SumOverBytes::<true> { bytes, step, centre, weights, other }.dispatch();
+    let (product, square) = SumOverBytes { bytes, step, centre, weights, other }.dispatch();
     product / square.sqrt().max(1e-20)
 }
 
-/// The product of a stored vector with `other`, and if it is `RESTORED` also with itself.
-struct SumOverBytes<'a, const RESTORED: bool> {
+/// The product of a stored vector with `other`, and with itself.
+struct SumOverBytes<'a> {
     bytes: &'a [i8],
     step: f32,
     centre: &'a [f32],
@@ -102,7 +96,7 @@ struct SumOverBytes<'a, const RESTORED: bool> {
     other: &'a [f32],
 }
 
-impl<const RESTORED: bool> SimdOp for SumOverBytes<'_, RESTORED> {
+impl SimdOp for SumOverBytes<'_> {
     type Output = (f32, f32);
 
     #[inline(always)]
@@ -126,12 +120,9 @@ impl<const RESTORED: bool> SimdOp for SumOverBytes<'_, RESTORED> {
                 floats.load_many::<4>(&other[at..]),
             );
             for part in 0..4 {
-                let mut value = isa.i32().to_float(words[part]);
-                if RESTORED {
-                    value = floats
-                        .mul(floats.sub(floats.mul(value, floats.splat(step)), centre[part]), weights[part]);
-                    squares[part] = floats.mul_add(value, value, squares[part]);
-                }
+                let value = floats.mul(isa.i32().to_float(words[part]), floats.splat(step));
+                let value = floats.mul(floats.sub(value, centre[part]), weights[part]);
+                squares[part] = floats.mul_add(value, value, squares[part]);
                 products[part] = floats.mul_add(value, other[part], products[part]);
             }
         }
@@ -140,11 +131,7 @@ impl<const RESTORED: bool> SimdOp for SumOverBytes<'_, RESTORED> {
         let mut square =
             floats.sum(floats.add(floats.add(squares[0], squares[1]), floats.add(squares[2], squares[3])));
         for at in whole..bytes.len() {
-            let value = if RESTORED {
-                (f32::from(bytes[at]) * step - centre[at]) * weights[at]
-            } else {
-                bytes[at].into()
-            };
+            let value = (f32::from(bytes[at]) * step - centre[at]) * weights[at];
             (product, square) = (product + value * other[at], square + value * value);
         }
         (product, square)
@@ -223,10 +210,6 @@ mod tests {
         assert!(step < 5.0 / 126.0);
         let cosine = cosine_restored(&bytes, step, &[1.0; 99], &[2.0; 99], &values);
         assert!((cosine - dot(&out, &values) / dot(&out, &out).sqrt()).abs() < 1e-4);
-        assert!(
-            (dot_bytes(&bytes, &[1.0; 99]) - bytes.iter().map(|&byte| f32::from(byte)).sum::<f32>()).abs()
-                < 1e-4
-        );
         assert!(values.iter().zip(out).all(|(value, out)| (out / 2.0 + 1.0 - value).abs() <= 0.501 * step));
     }
 }

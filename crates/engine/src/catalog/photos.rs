@@ -110,6 +110,20 @@ impl Catalog {
         self.all(sql, [], stored_photo)
     }
 
+    /// Those with a higher id, with or without a file.
+    pub fn stored_photos(&self, after: PhotoId) -> Result<Vec<StoredPhoto>> {
+        self.all(
+            "SELECT id, hash, first_row, regions FROM photos WHERE id > ? ORDER BY id",
+            [after.0],
+            stored_photo,
+        )
+    }
+
+    /// How many those are.
+    pub fn photos_after(&self, after: PhotoId) -> Result<usize> {
+        Ok(self.one::<u32>("SELECT count(*) FROM photos WHERE id > ?", [after.0])? as usize)
+    }
+
     /// The photo with this content, even if no file holds it now.
     pub fn photo_with_hash(&self, hash: &ContentHash) -> Result<Option<StoredPhoto>> {
         Ok(self

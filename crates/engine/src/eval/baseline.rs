@@ -33,9 +33,8 @@ pub(super) fn by_crop(searcher: &Searcher, photo: &Path, rect: Rect) -> Result<V
         return Ok(by_vector(searcher, extraction.whole.vector));
     }
     let point = space.point_of(&extraction.whole.vector, Scope::Whole);
-    Ok(space.scan(&space.everything(), |reader, photo| {
-        reader.similarity(space.whole(photo), Scope::Whole, &point)
-    }))
+    let aim = space.aim(point, Scope::Whole);
+    Ok(space.scan(&space.everything(), |reader, photo| reader.similarity(space.whole(photo), &aim)))
 }
 
 /// Each photo's similarity, as a whole, to some words.
@@ -45,7 +44,8 @@ pub(super) fn by_text(searcher: &Searcher, words: &str) -> Result<Vec<f32>> {
 
 fn by_vector(searcher: &Searcher, vector: Vec<f32>) -> Vec<f32> {
     let (space, vector) = (&searcher.space, &vector);
-    space.scan(&space.everything(), |_, photo| space.whole(photo).dot(vector))
+    let probe = findspot_mining::Probe::new(vector);
+    space.scan(&space.everything(), |_, photo| space.whole(photo).dot(&probe))
 }
 
 /// The global colour histogram of each photo.

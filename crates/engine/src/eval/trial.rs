@@ -96,7 +96,7 @@ impl<'a> Trial<'a> {
     pub fn search(&mut self, query: &Query, options: &SearchOptions) -> Result<(Results, Vec<String>)> {
         let searcher = self.searcher;
         let results =
-            searcher.answer(&searcher.scan(query, options.via, &mut |term| self.meaning(term))?, options)?;
+            searcher.answer(&searcher.scan(query, options, &mut |term| self.meaning(term))?, options)?;
         let images = self.images(&results);
         Ok((results, images))
     }

@@ -8,7 +8,7 @@ use super::lesson::{Bag, Lesson};
 use super::wording::Wording;
 use super::{Learner, Verdict};
 use crate::rows::Parts;
-use crate::search::{Meaning, Score};
+use crate::search::{Meaning, Score, Sieve};
 use crate::space::{Reader, Scope};
 
 /// The cost of a mistake on a judgement, and on a photo of the library at large, which may well be a yes.
@@ -31,6 +31,9 @@ type Scorer<'a> = Box<dyn Fn(&mut Reader, Parts) -> Score + Sync + 'a>;
 /// What has been learnt of one term. Its scores have no fixed scale.
 pub(super) struct Model<'a> {
     learnt: Scorer<'a>,
+    /// What its scores mostly go by, as weights for [`Lesson::features`].
+    plane: Vec<f32>,
+    whole_weight: f32,
     learnt_weight: f32,
     first_weight: f32,
 }
@@ -38,10 +41,25 @@ pub(super) struct Model<'a> {
 impl Model<'_> {
     /// `first` is the photo's score before any feedback.
     pub fn score(&self, reader: &mut Reader, photo: Parts, first: Score) -> Score {
-        let (learnt, first) =
-            ((self.learnt)(reader, photo), first.value.clamp(-12.0, 6.0) + first.lift_in_log_odds());
+        let (learnt, first) = ((self.learnt)(reader, photo), bounded(first.value) + first.lift_in_log_odds());
         Score::new(self.learnt_weight * learnt.value + self.first_weight * first, learnt.region)
     }
+
+    /// About its scores, from the estimates of the `first` ones.
+    pub fn estimates(&self, sieve: Sieve, first: &[f32]) -> Vec<f32> {
+        let (region, whole) = self.plane.split_at(self.plane.len() / 2);
+        let mut estimates =
+            sieve.along(region, whole, [self.learnt_weight, self.learnt_weight * self.whole_weight]);
+        estimates
+            .iter_mut()
+            .zip(first)
+            .for_each(|(value, &first)| *value += self.first_weight * bounded(first));
+        estimates
+    }
+}
+
+fn bounded(log_odds: f32) -> f32 {
+    log_odds.clamp(-12.0, 6.0)
 }
 
 impl<'a> Lesson<'a> {
@@ -56,12 +74,13 @@ impl<'a> Lesson<'a> {
         let ([least, most], is_text) = (FIRST_WEIGHT, matches!(self.meaning, Meaning::Text(_)));
         let first_weight =
             (least + (most - least) / (1 + noes) as f32) * if is_text { TEXT_WEIGHT } else { 1.0 };
-        let (learnt, first_weight) = match learner {
-            Learner::Linear => (self.linear(vocabulary), first_weight),
+        let plane = if learner == Learner::Linear { self.widest_margin() } else { self.means() };
+        let (learnt, first_weight): (Scorer, _) = match learner {
+            Learner::Linear => (self.with_words(self.along(plane.clone()), vocabulary), first_weight),
             Learner::OneClass => (self.one_class(), 0.0),
-            Learner::Means => (self.means(), 0.0),
+            Learner::Means => (Box::new(self.along(plane.clone())), 0.0),
         };
-        Model { learnt, learnt_weight: trust, first_weight }
+        Model { learnt, plane, whole_weight: self.whole_weight(), learnt_weight: trust, first_weight }
     }
 
     fn whole_weight(&self) -> f32 {
@@ -80,24 +99,30 @@ impl<'a> Lesson<'a> {
     fn along(&self, mut weights: Vec<f32>) -> impl Fn(&mut Reader, Parts) -> Score + use<'a> {
         let space = self.space;
         let (for_whole, whole_weight) = (weights.split_off(self.space.dimensions()), self.whole_weight());
+        let (for_region, for_whole) = (space.aim(weights, Scope::Region), space.aim(for_whole, Scope::Whole));
         move |_, parts| {
-            let (region, best) =
-                highest(parts.regions().map(|row| space.along(row, Scope::Region, &weights)));
-            Score::new(best + whole_weight * space.along(parts.whole(), Scope::Whole, &for_whole), region)
+            let whole = space.along(parts.whole(), &for_whole);
+            let (region, best) = highest(parts.regions().map(|row| space.along(row, &for_region)));
+            Score::new(best + whole_weight * whole, region)
         }
     }
 
-    fn linear(&self, vocabulary: Option<&Vocabulary>) -> Scorer<'a> {
+    fn widest_margin(&self) -> Vec<f32> {
         let background = self.space.sample(BACKGROUND_PHOTOS).into_iter();
         let background = background.filter(|&photo| self.bags.iter().all(|bag| bag.photo != Some(photo)));
         let judged = self.bags.iter().map(|bag| (bag.parts, JUDGED_COST * bag.vote));
         let (parts, costs): (Vec<Parts>, Vec<f32>) =
             judged.chain(background.map(|photo| (self.space.parts(photo), -BACKGROUND_COST))).unzip();
         let points = self.space.scan_places(parts.len(), |_, at| self.features(parts[at]));
-        let (plane, wording) = (
-            self.along(LinearSvm::fit(&points, &costs).weights),
-            vocabulary.map(|words| Wording::of(self, words)),
-        );
+        LinearSvm::fit(&points, &costs).weights
+    }
+
+    fn with_words(
+        &self,
+        plane: impl Fn(&mut Reader, Parts) -> Score + Sync + 'a,
+        vocabulary: Option<&Vocabulary>,
+    ) -> Scorer<'a> {
+        let wording = vocabulary.map(|words| Wording::of(self, words));
         Box::new(move |reader, parts| {
             let score = plane(reader, parts);
             Score {
@@ -107,13 +132,13 @@ impl<'a> Lesson<'a> {
         })
     }
 
-    fn means(&self) -> Scorer<'a> {
+    fn means(&self) -> Vec<f32> {
         let [mut weights, noes] = [Verdict::Yes, Verdict::No]
             .map(|verdict| mean(self.with(verdict).map(|bag| self.features(bag.parts))));
         if !noes.is_empty() {
             add_scaled(&mut weights, &noes, -0.5);
         }
-        Box::new(self.along(weights))
+        weights
     }
 
     /// In a yes, the region nearest the query is the positive one.

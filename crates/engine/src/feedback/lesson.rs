@@ -6,7 +6,7 @@ use super::Verdict;
 use crate::catalog::Logged;
 use crate::rows::{self, Parts, Row};
 use crate::search::Meaning;
-use crate::space::{Scope, Space};
+use crate::space::{Aim, Scope, Space};
 
 /// What all of a term's own examples count beside each yes, in saying which regions are meant.
 const QUERY_WEIGHT: f32 = 2.0;
@@ -51,7 +51,7 @@ pub(super) struct Lesson<'a> {
     /// The term's own examples, then the judgements.
     pub bags: Vec<Bag<'a>>,
     /// The direction in which the wanted regions lie.
-    anchor: Vec<f32>,
+    anchor: Aim,
 }
 
 impl<'a> Lesson<'a> {
@@ -70,12 +70,12 @@ impl<'a> Lesson<'a> {
             add_scaled(&mut anchor, &space.direction(row, Scope::Region), weight);
         }
         normalize(&mut anchor);
-        Self { space, meaning, bags, anchor }
+        Self { space, meaning, bags, anchor: space.aim(anchor, Scope::Region) }
     }
 
     /// The region that is most likely meant: the thing itself in a yes, and its look-alike in a no.
     pub fn telling_region<'p>(&self, parts: Parts<'p>) -> Row<'p> {
-        parts.region(highest(parts.regions().map(|row| self.space.along(row, Scope::Region, &self.anchor))).0)
+        parts.region(highest(parts.regions().map(|row| self.space.along(row, &self.anchor))).0)
     }
 
     pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Bag<'a>> {

@@ -8,7 +8,7 @@ use super::lesson::votes_from;
 use super::{Learner, Subject};
 use crate::catalog::{SearchId, StoredTerm};
 use crate::rows::{Parts, Row};
-use crate::search::{Meaning, Scan, ranking};
+use crate::search::{Meaning, Scan, best_places, ramp};
 use crate::space::Scope;
 use crate::{Result, SearchOptions, Searcher};
 
@@ -67,10 +67,6 @@ impl Concept {
         let yes = dot(&self.yes, direction);
         (yes, self.no.as_ref().map_or(USUAL_NO * yes, |no| dot(no, direction)).max(0.0))
     }
-}
-
-fn ramp(value: f32, [none, full]: [f32; 2]) -> f32 {
-    ((value - none) / (full - none)).clamp(0.0, 1.0)
 }
 
 impl SearchOptions {
@@ -177,12 +173,11 @@ impl Searcher {
         if centre.is_empty() {
             return 1.0;
         }
+        let (own_likeness, centre) = (dot(&centre, &centre), space.aim(centre, Scope::Whole));
         let wanted = meaning.specimens().iter().filter(|(_, verdict)| verdict.vote() > 0);
-        let likeness = highest(
-            wanted.map(|(specimen, _)| space.along(specimen.parts(space).whole(), Scope::Whole, &centre)),
-        )
-        .1;
-        1.0 - meaning.wholeness() * (1.0 - ramp(likeness / dot(&centre, &centre), PHOTO_LIKENESS))
+        let likeness =
+            highest(wanted.map(|(specimen, _)| space.along(specimen.parts(space).whole(), &centre))).1;
+        1.0 - meaning.wholeness() * (1.0 - ramp(likeness / own_likeness, PHOTO_LIKENESS))
     }
 
     /// The direction of a term's own examples, and that of those with the best regions that it finds.
@@ -198,7 +193,7 @@ impl Searcher {
         let mut focus = own.clone();
         // An example's neighbours have a say before they match, but those of a text may be anything.
         let say = if meaning.examples().is_empty() { [-0.5, 0.5] } else { [-2.8, -0.8] };
-        for at in ranking(space, &scan.photos, scores).into_iter().take(NEIGHBOURS) {
+        for at in best_places(space, &scan.photos, scores, NEIGHBOURS) {
             let direction = space.direction(space.region(scan.photos[at], scores[at].region), Scope::Region);
             add_scaled(
                 &mut focus,

@@ -13,6 +13,7 @@ use findspot_vision::Rect;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::affinity::AffinityRow;
+pub(crate) use self::memory::Recollection;
 pub use self::report::{Gap, LogReport};
 pub use self::saved::SavedSearch;
 use crate::specimen::Specimen;

@@ -8,7 +8,7 @@ use super::lesson::{Bag, Lesson, bags_from};
 use super::memory::Recollection;
 use super::{Judgement, Subject, Verdict};
 use crate::catalog::{Catalog, Logged, SearchId, StoredTerm};
-use crate::search::{Meaning, Plan, Ranking, Scan, Text};
+use crate::search::{Meaning, Scan, Text};
 use crate::space::Point;
 use crate::specimen::Specimen;
 use crate::words::checked_name;
@@ -48,7 +48,7 @@ impl Searcher {
         let name = name.map(|name| checked_name(name, "search's name")).transpose()?;
         let text = if self.library.is_confined() { query.to_string() } else { query.anchored().to_string() };
         // What cannot be read back must not be saved.
-        let scan = self.scan(&self.library.parse(&text)?, options.via, meaning)?;
+        let scan = self.scan(&self.library.parse(&text)?, options, meaning)?;
         let hashes =
             scan.meanings.iter().flat_map(|meaning| meaning.specimens()).map(|(specimen, _)| specimen.hash);
         let copies = self.library.missing_copies(hashes, &query.examples().collect::<Vec<_>>())?;
@@ -85,7 +85,7 @@ impl Searcher {
         let (query, mut places) = (self.library.parse(&stored.query)?, 0..);
         let meaning =
             &mut |_: &Term| self.stored_meaning(stored.id, places.next().unwrap_or_default()).map(Arc::new);
-        let scan = self.scan(&query, stored.options.via, meaning)?;
+        let scan = self.scan(&query, &stored.options, meaning)?;
         Ok(SavedSearch {
             options: stored.options,
             searcher: self,
@@ -101,7 +101,7 @@ impl Searcher {
         let (term, vectors) = self.library.catalog().term(search, place)?;
         if !vectors.is_empty() {
             let vectors = vectors.chunks_exact(self.space.dimensions()).map(<[f32]>::to_vec);
-            return Ok(Meaning::Text(Text(vectors.collect())));
+            return Ok(Meaning::Text(Text::of(vectors.collect())));
         }
         let examples = self.library.catalog().term_examples(search, place)?;
         if examples.iter().any(|(_, verdict)| *verdict == Verdict::Yes) {
@@ -191,7 +191,7 @@ impl SavedSearch<'_> {
         let log = self.searcher.library.catalog().judgements(self.id)?;
         let widened = self.widened(&log)?;
         let scan = widened.as_ref().unwrap_or(&self.scan);
-        self.searcher.results(scan, &self.ranking(scan, &log)?, &self.options)
+        self.searcher.results(scan, &log, self.recalled()?, &self.options)
     }
 
     /// Adds what the search has been taught to a keyword, new or not.
@@ -200,7 +200,8 @@ impl SavedSearch<'_> {
         let log = library.catalog().judgements(self.id)?;
         // With several terms, the thing that has been taught is a kind of photo, not of region.
         let term = Some(&scan.plan.positive[..]).filter(|terms| terms.len() == 1).map(|terms| terms[0]);
-        let (ranking, mut examples) = (self.ranking(scan, &log)?, Vec::new());
+        let ranking = self.searcher.teach(scan, &log, self.recalled()?, self.options.learner)?;
+        let (scan, mut examples) = (ranking.wider.as_ref().unwrap_or(scan), Vec::new());
         if let Some(term) = term.filter(|&term| matches!(scan.plan.terms[term], Term::Like { .. })) {
             examples.extend_from_slice(scan.meanings[term].specimens());
         }
@@ -237,22 +238,19 @@ impl SavedSearch<'_> {
         };
         let yeses: Vec<Point> =
             plan.positive.iter().filter(|_| self.via == Via::Buckets).flat_map(yeses_of).collect();
-        let scan = || self.searcher.scan_around(Plan::new(&self.query), meanings.clone(), self.via, &yeses);
+        let scan = || self.searcher.scan_around(plan.clone(), meanings.clone(), self.via, &yeses);
         (!yeses.is_empty()).then(scan).transpose()
     }
 
-    fn ranking(&self, scan: &Scan, log: &[Logged]) -> Result<Ranking> {
+    fn recalled(&self) -> Result<&[Recollection]> {
         if !self.options.uses_memory() {
-            return Ok(self.searcher.teach(scan, log, &[], self.options.learner));
+            return Ok(&[]);
         }
-        let recalled = match self.recalled.get() {
-            Some(recalled) => recalled,
-            None => {
-                let recalled = self.searcher.recall(&self.scan, &self.options, Some(self.id))?;
-                self.recalled.get_or_init(|| recalled)
-            }
-        };
-        Ok(self.searcher.teach(scan, log, recalled, self.options.learner))
+        if let Some(recalled) = self.recalled.get() {
+            return Ok(recalled);
+        }
+        let recalled = self.searcher.recall(&self.scan, &self.options, Some(self.id))?;
+        Ok(self.recalled.get_or_init(|| recalled))
     }
 
     /// A file that the library knows is not read again, so a photo can be judged while it is offline.

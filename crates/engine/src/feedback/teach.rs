@@ -1,6 +1,6 @@
 //! From judgements to new scores.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::learner::Model;
 use super::lesson::{Bag, Lesson, bags_from};
@@ -8,8 +8,9 @@ use super::memory::Recollection;
 use super::{Learner, Verdict};
 use crate::catalog::Logged;
 use crate::rows::Parts;
-use crate::search::{Ranking, Scan, Score, ranking, revalue};
-use crate::{Searcher, Term};
+use crate::search::{Forecast, Ranking, Scan, Score, Sieve, best_places, ranking, revalue};
+use crate::space::Space;
+use crate::{Result, Searcher, Term};
 
 /// While nothing has had a yes, this many of the best matches stand in, each with this vote.
 const STAND_INS: (usize, f32) = (10, 0.3);
@@ -24,6 +25,66 @@ const SPAN: f32 = 8.0;
 /// An example fits its own term perfectly, so its log odds are held to those of a good match.
 const GOOD_MATCH: f32 = 2.0;
 
+/// What has been learnt of one term, ready to score photos.
+struct Taught<'a> {
+    model: Model<'a>,
+    /// From the model's scores to log odds.
+    calibration: Calibration,
+    /// What memory adds to the scores of single photos.
+    shifts: Vec<(usize, f32)>,
+    /// How far confidence moves from the query's own to the learner's. It grows as yeses add up.
+    share: f32,
+    /// What was learnt of something else may add matches, but takes none away.
+    only_adds: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Calibration {
+    bar: f32,
+    slope: f32,
+}
+
+impl Calibration {
+    fn log_odds(self, score: f32) -> f32 {
+        self.slope * (score - self.bar)
+    }
+}
+
+impl Taught<'_> {
+    fn scores(&self, space: &Space, scan: &Scan, first: &[Score]) -> Vec<Score> {
+        let mut scores = space.scan_places(scan.photos.len(), |reader, at| {
+            self.model.score(reader, space.parts(scan.photos[at]), first[at])
+        });
+        for (at, shift) in
+            self.shifts.iter().filter_map(|&(photo, shift)| Some((scan.place_of(photo)?, shift)))
+        {
+            scores[at].value += shift;
+        }
+        let confidence = |(at, first_at): (usize, usize)| {
+            let first = first[first_at].value;
+            let blended = first + self.share * (self.calibration.log_odds(scores[at].value) - first);
+            if self.only_adds { blended.max(first) } else { blended }
+        };
+        let (order, first_order) =
+            rayon::join(|| ranking(space, &scan.photos, &scores), || ranking(space, &scan.photos, first));
+        let confidences: Vec<f32> = order.iter().copied().zip(first_order).map(confidence).collect();
+        revalue(&order, &mut scores, confidences);
+        scores
+    }
+
+    fn forecast(&self, sieve: Sieve, first: &Forecast) -> Forecast {
+        let mut estimates = self.model.estimates(sieve, &first.log_odds);
+        estimates.iter_mut().for_each(|value| *value = self.calibration.log_odds(*value));
+        // The estimates know nothing of the words that support a plane, so more are kept.
+        let best = sieve.deeper(2).best(&estimates);
+        let lifted = self.shifts.iter().map(|&(photo, _)| photo);
+        Forecast {
+            own: first.own.iter().copied().chain(best).chain(lifted).collect(),
+            log_odds: estimates.into(),
+        }
+    }
+}
+
 impl Searcher {
     /// `recalled` has an entry for each term, or none at all.
     pub(crate) fn teach(
@@ -32,30 +93,43 @@ impl Searcher {
         log: &[Logged],
         recalled: &[Recollection],
         learner: Learner,
-    ) -> Ranking {
-        let nothing = Recollection::default();
-        let scores = (0..scan.meanings.len()).map(|term| {
-            let taught = self.teach_term(scan, term, log, recalled.get(term).unwrap_or(&nothing), learner);
-            taught.unwrap_or_else(|| scan.scores[term].clone())
+    ) -> Result<Ranking> {
+        let (space, nothing) = (&self.space, Recollection::default());
+        let teach = |term| self.teach_term(scan, term, log, recalled.get(term).unwrap_or(&nothing), learner);
+        let taught: Vec<Option<Taught>> = (0..scan.meanings.len()).map(teach).collect();
+        let verdicts: HashMap<usize, Verdict> =
+            log.iter().filter_map(|entry| space.place_of(entry.photo?).zip(entry.verdict)).collect();
+        // What has been learnt may lead beyond a shortlist.
+        let has_news = !verdicts.is_empty() || taught.iter().any(Option::is_some);
+        let wider = self.sieve_of(scan).filter(|_| has_news).map(|(sieve, forecasts)| {
+            let anew = |(first, taught): (&Forecast, &Option<Taught>)| {
+                taught.as_ref().map_or_else(|| first.clone(), |taught| taught.forecast(sieve, first))
+            };
+            self.scan_anew(
+                scan,
+                sieve,
+                forecasts.iter().zip(&taught).map(anew).collect(),
+                verdicts.keys().copied(),
+            )
         });
-        let verdicts =
-            log.iter().filter_map(|entry| self.space.place_of(entry.photo?).zip(entry.verdict)).collect();
-        Ranking {
-            scores: scores.collect(),
-            verdicts,
-            recalled: recalled.iter().map(|memory| memory.searches).sum(),
-        }
+        let wider = wider.transpose()?;
+        let scan = wider.as_ref().unwrap_or(scan);
+        let scores = scan.scores.iter().zip(&taught).map(|(first, taught)| {
+            taught.as_ref().map_or_else(|| first.clone(), |taught| taught.scores(space, scan, first))
+        });
+        let recalled = recalled.iter().map(|memory| memory.searches).sum();
+        Ok(Ranking { scores: scores.collect(), verdicts, recalled, wider })
     }
 
     /// `None` if there is nothing to learn from.
-    fn teach_term(
-        &self,
-        scan: &Scan,
+    fn teach_term<'a>(
+        &'a self,
+        scan: &'a Scan,
         term: usize,
-        log: &[Logged],
+        log: &'a [Logged],
         memory: &Recollection,
         learner: Learner,
-    ) -> Option<Vec<Score>> {
+    ) -> Option<Taught<'a>> {
         let (space, meaning, first) = (&self.space, &*scan.meanings[term], &scan.scores[term]);
         let mut bags: Vec<Bag> = bags_from(space, log, term).collect();
         let (mut yeses, mut noes) =
@@ -78,8 +152,8 @@ impl Searcher {
         let lent = || memory.votes.iter().filter(|vote| !judged.contains(&vote.photo));
         let bag = |photo: usize, vote: f32| Bag { parts: space.parts(photo), photo: Some(photo), vote };
         bags.extend(lent().map(|vote| bag(vote.photo, vote.weight)));
-        let first_order = ranking(space, &scan.photos, first);
         if meaning.examples().is_empty() && bags.iter().all(|bag| bag.vote < 0.0) {
+            let first_order = best_places(space, &scan.photos, first, STAND_INS.0 + judged.len());
             let matches =
                 first_order.iter().take_while(|&&at| first[at].value > 0.0).map(|&at| scan.photos[at]);
             bags.extend(
@@ -99,33 +173,18 @@ impl Searcher {
             doubt,
             if is_own { 1.0 } else { memory.trust },
         );
-        let mut scores = space.scan_places(scan.photos.len(), |reader, at| {
-            model.score(reader, space.parts(scan.photos[at]), first[at])
-        });
-        lent()
-            .filter_map(|vote| Some((scan.place_of(vote.photo)?, vote.shift)))
-            .for_each(|(at, shift)| scores[at].value += shift);
-
-        // Rank by rank, confidence moves from the query's own to the learner's as yeses add up.
-        let (log_odds, share) = (
-            calibration(&lesson, &model, scan, first),
-            (yeses as f32 / (yeses + 1) as f32).max(memory.trust / 2.0),
-        );
-        let confidence = |(at, first_at): (usize, usize)| {
-            let first = first[first_at].value;
-            let blended = first + share * (log_odds(scores[at].value) - first);
-            // What was learnt of something else may add matches, but takes none away.
-            if is_own || memory.is_repeat { blended } else { blended.max(first) }
-        };
-        let confidences: Vec<f32> =
-            ranking(space, &scan.photos, &scores).into_iter().zip(first_order).map(confidence).collect();
-        revalue(space, &scan.photos, &mut scores, confidences);
-        Some(scores)
+        Some(Taught {
+            calibration: calibration(&lesson, &model, scan, first),
+            model,
+            shifts: lent().map(|vote| (vote.photo, vote.shift)).collect(),
+            share: (yeses as f32 / (yeses + 1) as f32).max(memory.trust / 2.0),
+            only_adds: !is_own && !memory.is_repeat,
+        })
     }
 }
 
-/// From a model's scores to log odds, by where the yeses, the noes and the library at large lie.
-fn calibration(lesson: &Lesson, model: &Model, scan: &Scan, first: &[Score]) -> impl Fn(f32) -> f32 + use<> {
+/// By where the yeses, the noes and the library at large lie.
+fn calibration(lesson: &Lesson, model: &Model, scan: &Scan, first: &[Score]) -> Calibration {
     let space = lesson.space;
     let score = |parts: Parts, photo: Option<usize>| {
         let scanned = photo.and_then(|photo| scan.place_of(photo)).map(|at| first[at].value);
@@ -142,5 +201,5 @@ fn calibration(lesson: &Lesson, model: &Model, scan: &Scan, first: &[Score]) -> 
     sample.sort_by(f32::total_cmp);
     let (yes, usual) = (yes.unwrap_or_default(), sample[sample.len() / 4]);
     let bar = (usual + BAR[0] * (yes - usual)).max(no.map_or(f32::MIN, |no| no + BAR[1] * (yes - no)));
-    move |score| SPAN * (score - bar) / (yes - usual).max(1e-3)
+    Calibration { bar, slope: SPAN / (yes - usual).max(1e-3) }
 }

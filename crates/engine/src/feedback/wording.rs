@@ -56,7 +56,7 @@ impl Wording {
             .zip(shares)
             .for_each(|(word, share)| add_scaled(&mut vector, word, share / total));
 
-        let text = Text(vec![vector]);
+        let text = Text::of(vec![vector]);
         let evidence: Vec<f32> =
             lesson.with(Verdict::Yes).map(|bag| text.evidence(bag.parts).value).collect();
         let fit = evidence.iter().sum::<f32>() / evidence.len() as f32;

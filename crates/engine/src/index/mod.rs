@@ -112,6 +112,7 @@ impl Library {
         if !changes.to_read.is_empty() || has_unplaced()? {
             self.pair_twins()?;
         }
+        self.update_codes(&self.row_writer()?, false)?;
         self.describe_pending_work()?;
         if has_unplaced()? {
             report(IndexEvent::Arranging);

@@ -26,7 +26,7 @@ impl Default for Limit {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Via {
-    /// The best way for this library. At present that is always `Exact`.
+    /// The best way for this library. In a large one, only the photos that its codes single out are scored.
     #[default]
     Auto,
     /// Every photo, by the calibrated scores of all terms.
@@ -72,6 +72,8 @@ pub struct Results {
     pub has_more: bool,
     /// Photos that match, listed or not. Through a tree, all that it leads to.
     pub matches: usize,
+    /// Whether `matches` counts only those among the photos searched, and there may be more.
+    pub more_matches: bool,
     /// Photos that were compared with the query.
     pub searched: usize,
     /// Photos in the library.

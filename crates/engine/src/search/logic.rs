@@ -3,6 +3,7 @@
 use crate::{Filter, Query, Term};
 
 /// A query with its terms and filters replaced by their places in a [`Plan`].
+#[derive(Clone)]
 pub(crate) enum Node {
     Term(usize),
     Filter(usize),
@@ -12,6 +13,7 @@ pub(crate) enum Node {
 }
 
 /// A query taken apart for evaluation.
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub root: Node,
     /// Each distinct term once.
@@ -61,6 +63,11 @@ fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
     })
 }
 
+/// The lower of two log odds, less a little where they are close, as it is for the product of two chances.
+fn softest(a: f32, b: f32) -> f32 {
+    a.min(b) - (0.7 - 0.25 * (a - b).abs()).max(0.0)
+}
+
 /// What is known of one photo.
 pub(crate) trait Evidence {
     /// A confidence; exactly 0 or 1 only for what is certain. A term under one NOT is not `positive`.
@@ -92,6 +99,18 @@ impl Node {
     /// it gains from every term, so it ranks better.
     pub fn chance(&self, photo: &impl Evidence) -> f64 {
         self.evaluate(photo, true, |a, b| a * b)
+    }
+
+    /// [`truth`](Self::truth) for evidence in log odds, where certainty is infinite.
+    pub fn log_odds(&self, photo: &impl Evidence) -> f32 {
+        match self {
+            Self::Term(term) => photo.term(*term, true) as f32,
+            Self::Filter(filter) if photo.filter(*filter) => f32::INFINITY,
+            Self::Filter(_) => f32::NEG_INFINITY,
+            Self::And(parts) => parts.iter().map(|part| part.log_odds(photo)).fold(f32::INFINITY, softest),
+            Self::Or(parts) => -parts.iter().map(|part| -part.log_odds(photo)).fold(f32::INFINITY, softest),
+            Self::Not(inner) => -inner.log_odds(photo),
+        }
     }
 
     /// The terms that help the query by being present. Among alternatives, those are the ones that

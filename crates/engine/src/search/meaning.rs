@@ -3,9 +3,10 @@
 use findspot_mining::vector::highest;
 
 use super::example::{self, Example};
+use super::shortlist::{Forecast, Sieve};
 use super::{Score, Text};
 use crate::rows::Parts;
-use crate::space::{Scope, Space};
+use crate::space::Space;
 use crate::specimen::Specimen;
 use crate::{Result, Searcher, Term, Verdict};
 
@@ -52,7 +53,7 @@ impl Meaning {
 
     /// Those of a text, end to end.
     pub fn vectors(&self) -> Vec<f32> {
-        if let Self::Text(text) = self { text.0.concat() } else { Vec::new() }
+        if let Self::Text(text) = self { text.vectors.concat() } else { Vec::new() }
     }
 
     /// The same for meanings that give the same scores.
@@ -72,18 +73,21 @@ impl Meaning {
         }
     }
 
+    pub fn forecast(&self, sieve: Sieve) -> Forecast {
+        match self {
+            Self::Text(text) => text.forecast(sieve),
+            Self::Examples { examples, .. } => example::forecast(sieve, examples),
+        }
+    }
+
     /// The region of `photo` that lies nearest, by plain similarity.
     pub fn nearest(&self, space: &Space, photo: Parts) -> Score {
         if let Self::Text(text) = self {
             return text.evidence(photo);
         }
         let mut reader = space.reader();
-        let nearness = |row| {
-            highest(
-                self.examples().iter().map(|example| reader.similarity(row, Scope::Region, &example.focus)),
-            )
-            .1
-        };
+        let nearness =
+            |row| highest(self.examples().iter().map(|example| reader.similarity(row, &example.focus))).1;
         let (region, similarity) = highest(photo.regions().map(nearness));
         Score::new(example::evidence(similarity), region)
     }

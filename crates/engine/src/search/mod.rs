@@ -5,8 +5,10 @@ mod filter;
 mod hit;
 mod logic;
 mod meaning;
+mod results;
 mod scan;
 mod score;
+mod shortlist;
 mod stack;
 mod text;
 mod through_trees;
@@ -17,9 +19,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub use self::hit::{Hit, HitRegion, Limit, Results, SearchOptions, Via};
 pub(crate) use self::logic::Plan;
 pub(crate) use self::meaning::Meaning;
-pub(crate) use self::scan::{Ranking, Scan};
-pub(crate) use self::score::{Score, ranking, revalue};
+pub(crate) use self::results::Ranking;
+pub(crate) use self::scan::Scan;
+pub(crate) use self::score::{Score, best_places, ramp, ranking, revalue};
+pub(crate) use self::shortlist::{Forecast, Sieve};
 pub(crate) use self::text::Text;
+use crate::catalog::FileRecord;
+use crate::codes::Codes;
 use crate::recent::Recent;
 use crate::semantic::SearchSpace;
 use crate::space::Space;
@@ -38,8 +44,13 @@ pub struct Searcher {
     pub(crate) trees: OnceLock<Trees>,
     pub(crate) search_space: Mutex<Option<Arc<SearchSpace>>>,
     pub(crate) timeline: OnceLock<Timeline>,
-    /// Every photo's scores by a meaning's fingerprint, for later pages and rounds.
-    scores: Recent<blake3::Hash, Vec<Score>, 64>,
+    pub(crate) codes: Option<Codes>,
+    /// For filters, by path.
+    files: OnceLock<Vec<(usize, FileRecord)>>,
+    /// For later pages and rounds: by a meaning's fingerprint and that of the photos scored...
+    scores: Recent<[blake3::Hash; 2], Vec<Score>, 64>,
+    /// ...and by that fingerprint and the sieve's depth and kind.
+    forecasts: Recent<(blake3::Hash, usize, bool), Forecast, 12>,
 }
 
 impl Library {
@@ -52,7 +63,10 @@ impl Library {
             trees: OnceLock::new(),
             search_space: Mutex::default(),
             timeline: OnceLock::new(),
+            codes: Codes::open(self)?,
+            files: OnceLock::new(),
             scores: Recent::default(),
+            forecasts: Recent::default(),
         })
     }
 }
@@ -65,13 +79,12 @@ impl Searcher {
 
     /// Ranks the photos that pass the query's filters.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<Results> {
-        self.answer(&self.scan(query, options.via, &mut |term| self.meaning(term).map(Arc::new))?, options)
+        self.answer(&self.scan(query, options, &mut |term| self.meaning(term).map(Arc::new))?, options)
     }
 
     /// The hits of a scan, under what earlier searches have taught.
     pub(crate) fn answer(&self, scan: &Scan, options: &SearchOptions) -> Result<Results> {
-        let ranking = self.teach(scan, &[], &self.recall(scan, options, None)?, options.learner);
-        self.results(scan, &ranking, options)
+        self.results(scan, &[], &self.recall(scan, options, None)?, options)
     }
 
     /// The mean whole-photo vector and the mean region vector of the library.

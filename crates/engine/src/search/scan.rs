@@ -1,13 +1,14 @@
-//! What a query finds before any feedback, and the way from scores to hits.
+//! What a query finds before any feedback.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::filter::FileTest;
 use super::logic::{Evidence, Plan};
+use super::shortlist::{Forecast, Sieve, depth_for};
 use super::through_trees::closeness;
-use super::{Hit, Limit, MATCH, Meaning, Results, Score, SearchOptions, Via};
+use super::{MATCH, Meaning, Score, SearchOptions, Via};
 use crate::catalog::FileRecord;
 use crate::space::{Point, Space};
 use crate::{Query, Result, Searcher, Term, TreeKind, Verdict};
@@ -15,13 +16,18 @@ use crate::{Query, Result, Searcher, Term, TreeKind, Verdict};
 /// A photo. If the query has filters, each of its files is an entry of its own.
 pub(super) struct Entry {
     pub photo: usize,
-    file: Option<PathBuf>,
+    /// Its place among the searcher's files.
+    pub file: Option<usize>,
     /// A bit for each filter that the file passes.
     passed: u64,
     pub is_searched: bool,
 }
 
 impl Entry {
+    fn of(photo: usize) -> Self {
+        Self { photo, file: None, passed: 0, is_searched: true }
+    }
+
     pub fn passes(&self, filter: usize) -> bool {
         self.passed >> filter & 1 == 1
     }
@@ -31,29 +37,23 @@ impl Entry {
 pub(crate) struct Scan {
     pub plan: Plan,
     pub meanings: Vec<Arc<Meaning>>,
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     /// Those that are searched, in ascending order.
     pub photos: Vec<usize>,
     /// For each term, the scores of `photos`.
     pub scores: Vec<Vec<Score>>,
     /// Through a tree, each term's weight. The operators have then done their work in the descent.
     pub tree_weights: Option<Vec<f32>>,
-}
-
-/// The scores of a [`Scan`] after feedback.
-pub(crate) struct Ranking {
-    pub scores: Vec<Vec<Score>>,
-    /// By photo.
-    pub verdicts: HashMap<usize, Verdict>,
-    pub recalled: usize,
+    /// If codes chose the photos: to what depth, and by which forecast for each term.
+    shortlist: Option<(usize, Vec<Forecast>)>,
 }
 
 /// An entry with the scores of its terms.
-struct Scored<'a> {
-    entry: &'a Entry,
+pub(super) struct Scored<'a> {
+    pub entry: &'a Entry,
     /// Among the photos searched.
-    place: Option<usize>,
-    scores: &'a [Vec<Score>],
+    pub place: Option<usize>,
+    pub scores: &'a [Vec<Score>],
 }
 
 impl Scored<'_> {
@@ -73,6 +73,11 @@ impl Evidence for Scored<'_> {
 }
 
 impl Scan {
+    /// That of its shortlist, if it has one.
+    pub fn depth(&self) -> Option<usize> {
+        self.shortlist.as_ref().map(|(depth, _)| *depth)
+    }
+
     pub fn place_of(&self, photo: usize) -> Option<usize> {
         self.photos.binary_search(&photo).ok()
     }
@@ -101,7 +106,7 @@ impl Scan {
     }
 
     /// `None` if filters rule the entry out.
-    fn confidence(&self, scored: &Scored) -> Option<f64> {
+    pub(super) fn confidence(&self, scored: &Scored) -> Option<f64> {
         if let Some(weights) = &self.tree_weights {
             let mean = weights.iter().zip(0..).map(|(weight, term)| weight * scored.score(term).value).sum();
             return (self.plan.root.truth(scored) > 0.0).then(|| Score::new(mean, 0).confidence());
@@ -121,12 +126,73 @@ impl Searcher {
     pub(crate) fn scan(
         &self,
         query: &Query,
-        via: Via,
+        options: &SearchOptions,
         meaning: &mut dyn FnMut(&Term) -> Result<Arc<Meaning>>,
     ) -> Result<Scan> {
         let plan = Plan::new(query);
         let meanings = plan.terms.iter().map(meaning).collect::<Result<_>>()?;
-        self.scan_around(plan, meanings, via, &[])
+        match options.via {
+            Via::Auto => self.scan_to(plan, meanings, depth_for(options)),
+            via => self.scan_around(plan, meanings, via, &[]),
+        }
+    }
+
+    /// Through a shortlist of this depth if that pays, or else of every photo.
+    pub(super) fn scan_to(&self, plan: Plan, meanings: Vec<Arc<Meaning>>, depth: usize) -> Result<Scan> {
+        let Some(sieve) = self.sieve(&plan, depth) else {
+            return self.scan_around(plan, meanings, Via::Exact, &[]);
+        };
+        let forecast = |meaning: &Arc<Meaning>| {
+            self.forecasts
+                .get_or((meaning.fingerprint(), depth, sieve.is_joint), || Ok(meaning.forecast(sieve)))
+        };
+        let forecasts = meanings.par_iter().map(forecast).collect::<Result<_>>()?;
+        self.sift(plan, meanings, sieve, forecasts, Vec::new())
+    }
+
+    fn sieve(&self, plan: &Plan, depth: usize) -> Option<Sieve<'_>> {
+        Sieve::new(&self.space, self.codes.as_ref()?, plan, depth)
+    }
+
+    /// What a scan's shortlist was made with, if it has one.
+    pub(crate) fn sieve_of<'a>(&'a self, scan: &'a Scan) -> Option<(Sieve<'a>, &'a [Forecast])> {
+        let (depth, forecasts) = scan.shortlist.as_ref()?;
+        Some((self.sieve(&scan.plan, *depth)?, forecasts))
+    }
+
+    /// The same query under other forecasts, with some photos that must be on the shortlist.
+    pub(crate) fn scan_anew(
+        &self,
+        scan: &Scan,
+        sieve: Sieve,
+        forecasts: Vec<Forecast>,
+        needed: impl Iterator<Item = usize>,
+    ) -> Result<Scan> {
+        self.sift(scan.plan.clone(), scan.meanings.clone(), sieve, forecasts, needed.collect())
+    }
+
+    fn sift(
+        &self,
+        plan: Plan,
+        meanings: Vec<Arc<Meaning>>,
+        sieve: Sieve,
+        forecasts: Vec<Forecast>,
+        mut photos: Vec<usize>,
+    ) -> Result<Scan> {
+        let files = self.filtered(&plan)?;
+        let log_odds: Vec<_> = forecasts.iter().map(|forecast| forecast.log_odds.clone()).collect();
+        photos.extend(sieve.jointly(&plan, &log_odds, files.as_deref()));
+        photos.extend(forecasts.iter().flat_map(|forecast| &forecast.own));
+        photos.sort_unstable();
+        photos.dedup();
+        let entries = match files {
+            Some(files) => {
+                files.into_iter().filter(|entry| photos.binary_search(&entry.photo).is_ok()).collect()
+            }
+            None => photos.iter().map(|&photo| Entry::of(photo)).collect(),
+        };
+        let (scores, shortlist) = (self.scores_of(&meanings, &photos)?, Some((sieve.depth, forecasts)));
+        Ok(Scan { plan, meanings, entries, photos, scores, tree_weights: None, shortlist })
     }
 
     /// `yeses` lead to further microclusters.
@@ -137,7 +203,9 @@ impl Searcher {
         via: Via,
         yeses: &[Point],
     ) -> Result<Scan> {
-        let (space, mut entries) = (&self.space, self.entries(&plan)?);
+        let space = &self.space;
+        let mut entries =
+            self.filtered(&plan)?.unwrap_or_else(|| (0..space.photos.len()).map(Entry::of).collect());
         let tree_weights = match via {
             Via::RegionTree => Some(self.descend(TreeKind::Regions, &plan, &meanings, &mut entries)?),
             Via::ImageTree => Some(self.descend(TreeKind::Photos, &plan, &meanings, &mut entries)?),
@@ -155,95 +223,46 @@ impl Searcher {
             entries.iter().filter(|entry| entry.is_searched).map(|entry| entry.photo).collect();
         photos.sort_unstable();
         photos.dedup();
-        let score = |meaning: &Arc<Meaning>| match tree_weights {
-            Some(_) => Ok(space.scan(&photos, |_, photo| closeness(space, meaning, photo))),
-            None if photos.len() < space.photos.len() => Ok(meaning.scores(space, &photos)),
-            None => self.scores.get_or(meaning.fingerprint(), || Ok(meaning.scores(space, &photos))),
+        let closeness_of =
+            |meaning: &Arc<Meaning>| space.scan(&photos, |_, photo| closeness(space, meaning, photo));
+        let scores = match tree_weights {
+            Some(_) => meanings.iter().map(closeness_of).collect(),
+            None => self.scores_of(&meanings, &photos)?,
         };
-        Ok(Scan {
-            scores: meanings.iter().map(score).collect::<Result<_>>()?,
-            plan,
-            meanings,
-            entries,
-            photos,
-            tree_weights,
-        })
+        Ok(Scan { plan, meanings, entries, photos, scores, tree_weights, shortlist: None })
     }
 
-    fn entries(&self, plan: &Plan) -> Result<Vec<Entry>> {
-        let entry = |photo| Entry { photo, file: None, passed: 0, is_searched: true };
+    fn scores_of(&self, meanings: &[Arc<Meaning>], photos: &[usize]) -> Result<Vec<Vec<Score>>> {
+        /// Longer lists of scores would take too much memory to keep.
+        const MOST_KEPT: usize = 50_000;
+        let of_photos = (photos.len() <= MOST_KEPT).then(|| blake3::hash(bytemuck::cast_slice(photos)));
+        let scores = |meaning: &Arc<Meaning>| {
+            let score = || Ok(meaning.scores(&self.space, photos));
+            of_photos
+                .map_or_else(score, |of_photos| self.scores.get_or([meaning.fingerprint(), of_photos], score))
+        };
+        meanings.iter().map(scores).collect()
+    }
+
+    /// An entry for each file, if the query has filters.
+    fn filtered(&self, plan: &Plan) -> Result<Option<Vec<Entry>>> {
         if plan.filters.is_empty() {
-            return Ok((0..self.space.photos.len()).map(entry).collect());
+            return Ok(None);
+        }
+        if self.files.get().is_none() {
+            let files = self.library.catalog().photo_files()?.into_iter();
+            let mut files: Vec<_> =
+                files.filter_map(|file| Some((self.space.place_of(file.photo)?, file))).collect();
+            files.par_sort_unstable_by(|a, b| a.1.path.cmp(&b.1.path));
+            let _ = self.files.set(files);
         }
         let tests: Vec<FileTest> =
             plan.filters.iter().map(|filter| FileTest::new(filter, self.library.is_confined())).collect();
-        let for_file = |file: FileRecord| {
+        let entry = |(at, (photo, file)): (usize, &(usize, FileRecord))| {
             let passed =
-                tests.iter().rev().fold(0, |bits, filter| bits << 1 | u64::from(filter.passes(&file)));
-            Some(Entry { file: Some(file.path), passed, ..entry(self.space.place_of(file.photo)?) })
+                tests.iter().rev().fold(0, |bits, filter| bits << 1 | u64::from(filter.passes(file)));
+            Entry { file: Some(at), passed, ..Entry::of(*photo) }
         };
-        Ok(self.library.catalog().photo_files()?.into_iter().filter_map(for_file).collect())
-    }
-
-    /// Photos with a yes come first, and those with a no last.
-    pub(crate) fn results(&self, scan: &Scan, ranking: &Ranking, options: &SearchOptions) -> Result<Results> {
-        let (mut ranked, photos) = (Vec::new(), &self.space.photos);
-        for entry in &scan.entries {
-            let verdict = ranking.verdicts.get(&entry.photo).copied();
-            if verdict.map_or(entry.is_searched, |_| !options.only_unjudged) {
-                let scored = Scored { entry, place: scan.place_of(entry.photo), scores: &ranking.scores };
-                ranked.extend(
-                    scan.confidence(&scored)
-                        .map(|confidence| (verdict.map_or(0, Verdict::vote), confidence, scored)),
-                );
-            }
-        }
-        let tie = |a: &Entry, b: &Entry| {
-            a.file.cmp(&b.file).then_with(|| photos[a.photo].key.cmp(&photos[b.photo].key))
-        };
-        ranked.sort_unstable_by(|a, b| {
-            b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then_with(|| tie(a.2.entry, b.2.entry))
-        });
-        let mut listed = vec![false; photos.len()];
-        ranked.retain(|(_, _, scored)| !std::mem::replace(&mut listed[scored.entry.photo], true));
-
-        let least = if scan.tree_weights.is_some() { 0.0 } else { MATCH };
-        let matches =
-            ranked.partition_point(|&(vote, confidence, _)| vote > 0 || (vote == 0 && confidence >= least));
-        let (most, listable) = match options.limit {
-            Limit::Matches(most) => (most, matches),
-            Limit::Top(most) => (most, ranked.len()),
-        };
-        // One more than is listed tells whether more follow.
-        let end = options.offset.saturating_add(most);
-        let stacks: Vec<Vec<usize>> = if options.stacked {
-            let class = |at: usize| (ranked[at].2.entry.photo, 2 * ranked[at].0 + i32::from(at < matches));
-            self.stacks((0..listable).map(class), end.saturating_add(1))?
-        } else {
-            (0..listable.min(end.saturating_add(1))).map(|at| vec![at]).collect()
-        };
-        let hit = |&at: &usize| {
-            let (_, confidence, scored) = &ranked[at];
-            let (photo, judgement) = (scored.entry.photo, ranking.verdicts.get(&scored.entry.photo).copied());
-            let region = |term| scan.score_of(&self.space, &ranking.scores, term, photo).region;
-            let terms = scan.plan.root.positive_terms(scored);
-            let regions = terms.iter().map(|&term| (region(term), scan.plan.terms[term].to_string()));
-            let score = judgement.map_or(*confidence as f32, |verdict| f32::from(verdict == Verdict::Yes));
-            let hit = self.hit_on(photo, score, regions, scored.entry.file.as_deref());
-            hit.map(|hit| hit.map(|hit| Hit { judgement, is_match: at < matches, ..hit })).transpose()
-        };
-        let mut hits = Vec::new();
-        for stack in stacks.iter().take(end).skip(options.offset) {
-            let mut stack = stack.iter().filter_map(hit).collect::<Result<Vec<Hit>>>()?.into_iter();
-            hits.extend(stack.next().map(|top| Hit { stack: stack.collect(), ..top }));
-        }
-        Ok(Results {
-            hits,
-            has_more: stacks.len() > end,
-            matches,
-            searched: scan.photos.len(),
-            photos: photos.len(),
-            recalled: ranking.recalled,
-        })
+        Ok(self.files.get().map(|files| files.par_iter().enumerate().map(entry).collect()))
     }
 }

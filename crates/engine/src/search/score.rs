@@ -35,25 +35,37 @@ impl Score {
     }
 }
 
-/// The places in `scores`, which belong to `photos`, best first.
-pub(crate) fn ranking(space: &Space, photos: &[usize], scores: &[Score]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..scores.len()).collect();
-    let key = |at: usize| space.photos[photos[at]].key;
-    order.sort_unstable_by(|&a, &b| {
-        scores[b].value.total_cmp(&scores[a].value).then_with(|| key(a).cmp(&key(b)))
-    });
-    order
+/// From zero at the first bound to one at the second.
+pub(crate) fn ramp(value: f32, [none, full]: [f32; 2]) -> f32 {
+    ((value - none) / (full - none)).clamp(0.0, 1.0)
 }
 
-/// Keeps the order of `scores`, and gives them the falling `values` rank by rank.
-pub(crate) fn revalue(
-    space: &Space,
-    photos: &[usize],
-    scores: &mut [Score],
-    values: impl IntoIterator<Item = f32>,
-) {
+/// The places in `scores`, which belong to `photos`, best first.
+pub(crate) fn ranking(space: &Space, photos: &[usize], scores: &[Score]) -> Vec<usize> {
+    best_places(space, photos, scores, usize::MAX)
+}
+
+/// The first `most` of that ranking.
+pub(crate) fn best_places(space: &Space, photos: &[usize], scores: &[Score], most: usize) -> Vec<usize> {
+    // One integer sorts several times as fast as a float with a tie-break.
+    let sort_key = |at: usize| {
+        let bits = scores[at].value.to_bits();
+        let falling = if bits >> 31 == 1 { bits } else { !bits ^ (1 << 31) };
+        u128::from(falling) << 96 | u128::from(space.photos[photos[at]].key) << 32 | at as u128
+    };
+    let mut order: Vec<u128> = (0..scores.len()).map(sort_key).collect();
+    if most < order.len() {
+        order.select_nth_unstable(most);
+        order.truncate(most);
+    }
+    order.sort_unstable();
+    order.into_iter().map(|key| key as u32 as usize).collect()
+}
+
+/// Gives `scores` the falling `values` rank by rank, in their `order`.
+pub(crate) fn revalue(order: &[usize], scores: &mut [Score], values: impl IntoIterator<Item = f32>) {
     let mut last = f32::MAX;
-    for (at, value) in ranking(space, photos, scores).into_iter().zip(values) {
+    for (&at, value) in order.iter().zip(values) {
         // No two are equal, or the order would be lost.
         last = value.min(last - 1e-6 * last.abs().max(1.0));
         scores[at].value = last;

@@ -3,10 +3,12 @@
 //! The model's raw similarity runs high for some pictures whatever the text. So a text is judged by
 //! its odds against some 400 everyday words on the same picture.
 
+use findspot_mining::Probe;
 use findspot_mining::vector::highest;
 use findspot_vision::{Cores, Vocabulary};
 
 use super::Score;
+use super::shortlist::{Forecast, Sieve};
 use crate::rows::{Parts, Row};
 use crate::space::Space;
 use crate::{Library, Result};
@@ -23,24 +25,36 @@ const COMMON_SHARE: f32 = 0.002;
 /// The most that its being common multiplies the odds by.
 const MAX_PRIOR: f32 = 3.3;
 
+/// Where only some photos are scored and this many of them are probable, a sample tells how common it is.
+const MANY_PROBABLE: usize = 300;
+const PRIOR_SAMPLE: usize = 2048;
+
 /// The vectors of a text, and of its kinds if it is a broad word.
-pub(crate) struct Text(pub Vec<Vec<f32>>);
+pub(crate) struct Text {
+    pub vectors: Vec<Vec<f32>>,
+    probes: Vec<Probe>,
+}
 
 impl Text {
     pub fn new(library: &Library, words: &str) -> Result<Self> {
         let describe = || Ok::<_, crate::Error>(library.extractor()?.describe_text(words, Cores::All)?);
         let own = library.0.texts.get_or(words.to_owned(), describe)?;
         let kinds = library.features().vocabulary().map(|vocabulary| vocabulary.kinds_of(words));
-        Ok(Self([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
+        Ok(Self::of([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
+    }
+
+    pub fn of(vectors: Vec<Vec<f32>>) -> Self {
+        Self { probes: vectors.iter().map(|vector| Probe::new(vector)).collect(), vectors }
     }
 
     /// The odds of a broad word's kinds join as a root of squares. In a plain sum, a picture that is
     /// vaguely like each of them would pass for one.
     pub fn log_odds(&self, row: Row) -> f32 {
-        let square = |vector: &Vec<f32>| {
-            (2.0 * Vocabulary::SHARPNESS * (row.dot(vector) - row.text_floor)).max(-80.0).exp()
-        };
-        self.0.iter().map(square).sum::<f32>().ln() / 2.0
+        let each = |probe| (Vocabulary::SHARPNESS * (row.dot(probe) - row.text_floor)).max(-40.0);
+        match &self.probes[..] {
+            [only] => each(only),
+            kinds => kinds.iter().map(|probe| (2.0 * each(probe)).exp()).sum::<f32>().ln() / 2.0,
+        }
     }
 
     /// The logarithm of the photo's odds as a multiple of those of a bare match.
@@ -51,9 +65,29 @@ impl Text {
 
     pub fn scores(&self, space: &Space, photos: &[usize]) -> Vec<Score> {
         let evidence = space.scan(photos, |_, photo| self.evidence(space.parts(photo)));
-        let probable = evidence.iter().filter(|score| score.value >= PROBABLE).count() as f32;
-        let share = (probable - CHANCE_PHOTOS) / space.photos.len() as f32 - CHANCE_SHARE;
-        let prior = (1.0 + share / COMMON_SHARE).clamp(1.0, MAX_PRIOR).ln();
+        let prior = self.prior(space, &evidence);
         evidence.into_iter().map(|score| Score { value: score.value + prior, ..score }).collect()
+    }
+
+    pub fn forecast(&self, sieve: Sieve) -> Forecast {
+        let mut estimates = sieve.above_floor(&self.vectors);
+        let (space, own) = (sieve.space, sieve.best(&estimates));
+        let prior = self.prior(space, &space.scan(&own, |_, photo| self.evidence(space.parts(photo))));
+        estimates
+            .iter_mut()
+            .for_each(|value| *value = Vocabulary::SHARPNESS * *value - MATCH_ODDS.ln() + prior);
+        Forecast { log_odds: estimates.into(), own }
+    }
+
+    /// What being common adds to the log odds, from the `evidence` of all photos or of the best.
+    fn prior(&self, space: &Space, evidence: &[Score]) -> f32 {
+        let probable = |scores: &[Score]| scores.iter().filter(|score| score.value >= PROBABLE).count();
+        let mut share = (probable(evidence) as f32 - CHANCE_PHOTOS) / space.photos.len() as f32;
+        if evidence.len() < space.photos.len() && probable(evidence) >= MANY_PROBABLE {
+            let sample =
+                space.scan(&space.sample(PRIOR_SAMPLE), |_, photo| self.evidence(space.parts(photo)));
+            share = share.max(probable(&sample) as f32 / sample.len() as f32);
+        }
+        (1.0 + (share - CHANCE_SHARE) / COMMON_SHARE).clamp(1.0, MAX_PRIOR).ln()
     }
 }

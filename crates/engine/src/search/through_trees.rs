@@ -126,7 +126,7 @@ fn nearest_leaves(space: &Space, trees: &Trees, meaning: &Meaning) -> Vec<(usize
         Meaning::Examples { examples, .. } => {
             let pieces = examples.iter().flat_map(|example| {
                 example.pieces.iter().map(|piece| {
-                    (space.in_context(&piece.point, &example.context), piece.weight * example.area)
+                    (space.in_context(&piece.point.vector, &example.context), piece.weight * example.area)
                 })
             });
             pieces
@@ -149,11 +149,13 @@ pub(super) fn closeness(space: &Space, meaning: &Meaning, photo: usize) -> Score
     let similarity = |example: &Example| {
         let nearest =
             |point: &Point| highest(regions.iter().map(|(region, _)| space.similarity(point, region)));
-        let forward: f32 = example.pieces.iter().map(|piece| piece.weight * nearest(&piece.point).1).sum();
-        let back_from =
-            |point| highest(example.pieces.iter().map(|piece| space.similarity(point, &piece.point))).1;
+        let forward: f32 =
+            example.pieces.iter().map(|piece| piece.weight * nearest(&piece.point.vector).1).sum();
+        let back_from = |point| {
+            highest(example.pieces.iter().map(|piece| space.similarity(point, &piece.point.vector))).1
+        };
         let backward: f32 = regions.iter().map(|(point, area)| area * back_from(point)).sum();
-        Score::new(forward + example.wholeness * (backward - forward) / 2.0, nearest(&example.focus).0)
+        Score::new(forward + example.wholeness * (backward - forward) / 2.0, nearest(&example.focus.vector).0)
     };
     let each: Vec<Score> = examples.iter().map(similarity).collect();
     let mean = each.iter().map(|score| score.value).sum::<f32>() / each.len() as f32;

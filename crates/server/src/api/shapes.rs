@@ -105,6 +105,8 @@ pub(super) struct Results {
     has_more: bool,
     /// Photos that match, in stacks or not.
     matches: usize,
+    /// Whether there may be more than that, which a search of a large library has not counted.
+    more_matches: bool,
     /// Photos in the library.
     photos: usize,
     /// Photos that were compared with the query.
@@ -118,8 +120,8 @@ pub(super) struct Results {
 
 impl Results {
     pub fn new(results: engine::Results, offset: usize, search: Option<Search>) -> Self {
-        let engine::Results { hits, has_more, matches, searched, photos, recalled } = results;
-        Self { hits: each(hits), offset, has_more, matches, photos, searched, recalled, search }
+        let engine::Results { hits, has_more, matches, more_matches, searched, photos, recalled } = results;
+        Self { hits: each(hits), offset, has_more, matches, more_matches, photos, searched, recalled, search }
     }
 }
 

@@ -1,0 +1,185 @@
+//! Trains the codebooks, and encodes rows.
+
+use bytemuck::Zeroable;
+use findspot_mining::vector::{dot, normalize, restore};
+use findspot_mining::{Codebook, LANES, TrainedCodebook};
+use rayon::prelude::*;
+
+use super::file::{Block, CodeFile, FLOOR, LENGTH, SCALE, Shelf};
+use crate::catalog::{PhotoId, StoredPhoto};
+use crate::rows::{Parts, Row, RowWriter, Rows};
+use crate::space::{Scope, Space};
+use crate::{Library, Result};
+
+/// Below this, scoring every photo takes only a few milliseconds.
+pub(crate) const LEAST_PHOTOS: usize = 4000;
+/// Photos newer than the codes are scored in every search, so only this many are left without.
+const MOST_UNCODED: usize = 500;
+/// The codebooks are trained anew once the library has grown by this factor.
+const RETRAIN_FACTOR: usize = 2;
+/// The lists for each root of a row, and the rows that each is trained on.
+const LISTS_PER_ROOT: f32 = 1.5;
+const SAMPLE_PER_LIST: usize = 40;
+const SAMPLE_BOUNDS: (usize, usize) = (4000, 160_000);
+/// Photos that are encoded together on one core, and between two visits to the lists.
+const BATCH: usize = 32;
+const STRETCH: usize = 128 * BATCH;
+
+const SCOPES: [Scope; 2] = [Scope::Whole, Scope::Region];
+
+fn rows_in(photo: Parts, scope: Scope) -> Vec<Row> {
+    match scope {
+        Scope::Whole => vec![photo.whole()],
+        Scope::Region => photo.regions().collect(),
+    }
+}
+
+/// The unit vectors from `mean` towards `rows`, end to end, and each row's distance.
+fn directions(rows: &[Row], mean: &[f32]) -> (Vec<f32>, Vec<f32>) {
+    let (mut vectors, ones) = (vec![0.0; rows.len() * mean.len()], vec![1.0; mean.len()]);
+    let lengths = rows.iter().zip(vectors.chunks_exact_mut(mean.len())).map(|(row, vector)| {
+        restore(row.bytes, row.step, mean, &ones, vector);
+        let length = dot(vector, vector).sqrt();
+        normalize(vector);
+        length
+    });
+    let lengths = lengths.collect();
+    (vectors, lengths)
+}
+
+fn train(space: &Space, scope: Scope) -> TrainedCodebook {
+    let photos = space.photos.len();
+    let count =
+        if let Scope::Whole = scope { photos } else { space.photos.iter().map(|photo| photo.regions).sum() };
+    let lists = (LISTS_PER_ROOT * (count as f32).sqrt()) as usize;
+    let wanted = (lists * SAMPLE_PER_LIST).clamp(SAMPLE_BOUNDS.0, SAMPLE_BOUNDS.1);
+    // A photo's regions are much alike, so few of each teach more than all of a few.
+    let (sample, each) = (space.sample(wanted), wanted.div_ceil(photos));
+    let some_of = |(&photo, turn): (&usize, usize)| {
+        let rows = rows_in(space.parts(photo), scope);
+        let count = rows.len();
+        rows.into_iter().cycle().skip(turn % count).take(each.min(count))
+    };
+    let rows: Vec<Row> = sample.iter().zip(0..).flat_map(some_of).collect();
+    TrainedCodebook::new(&directions(&rows, space.origin(scope)).0, space.dimensions(), lists.min(rows.len()))
+}
+
+/// A shelf that is being filled.
+struct Draft<'a> {
+    mean: &'a [f32],
+    book: Codebook<'a>,
+    lists: Vec<Vec<Block>>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(mean: &'a [f32], book: Codebook<'a>) -> Self {
+        Self { mean, book, lists: vec![Vec::new(); book.centres.steps.len()] }
+    }
+
+    fn continuing(shelf: Shelf<'a>) -> Self {
+        let lists = (0..shelf.usual.len()).map(|list| shelf.list(list).to_vec()).collect();
+        Self { mean: shelf.mean, book: shelf.book, lists }
+    }
+
+    fn add(&mut self, rows: &Rows, photos: &[StoredPhoto], scope: Scope) {
+        let (encode, mean) = (self.book.encoder(), self.mean);
+        let encode_batch = |photos: &[StoredPhoto]| {
+            let numbered = |photo: &StoredPhoto| {
+                let id = photo.id.0 as u32;
+                rows_in(rows.of(photo), scope).into_iter().zip((0..=u8::MAX).map(move |region| (id, region)))
+            };
+            let (rows, names): (Vec<Row>, Vec<_>) = photos.iter().flat_map(numbered).unzip();
+            let (vectors, lengths) = directions(&rows, mean);
+            let gauges = rows
+                .iter()
+                .zip(lengths)
+                .map(|(row, length)| (LENGTH.byte(length), FLOOR.byte(row.text_floor)));
+            encode(&vectors).into_iter().zip(names).zip(gauges).collect::<Vec<_>>()
+        };
+        let batch = if let Scope::Whole = scope { 8 * BATCH } else { BATCH };
+        for stretch in photos.chunks(STRETCH) {
+            for ((code, (id, region)), (length, floor)) in
+                stretch.par_chunks(batch).flat_map_iter(encode_batch).collect::<Vec<_>>()
+            {
+                let list = &mut self.lists[code.list];
+                let free = list.last().and_then(|block| block.photos.iter().position(|&id| id == 0));
+                list.extend(free.is_none().then(Block::zeroed));
+                let (last, lane) = (list.len() - 1, free.unwrap_or(0));
+                let block = &mut list[last];
+                block.signs.set(lane, code.signs);
+                (block.photos[lane], block.regions[lane], block.scales[lane]) =
+                    (id, region, SCALE.byte(code.scale));
+                (block.lengths[lane], block.floors[lane]) = (length, floor);
+            }
+        }
+    }
+
+    /// The usual values, starts and blocks of a [`Shelf`].
+    fn flatten(&mut self) -> (Vec<[f32; 2]>, Vec<u32>, Vec<Block>) {
+        let (mut usual, mut starts) = (Vec::new(), vec![0]);
+        let mut blocks = Vec::with_capacity(self.lists.iter().map(Vec::len).sum());
+        for list in self.lists.drain(..) {
+            let lanes = list.iter().flat_map(|block| (0..LANES).map(move |lane| (block, lane)));
+            let [length, floor, count] = lanes.filter(|(block, lane)| block.photos[*lane] != 0).fold(
+                [0.0; 3],
+                |sums, (block, lane)| {
+                    [
+                        sums[0] + LENGTH.value(block.lengths[lane]),
+                        sums[1] + FLOOR.value(block.floors[lane]),
+                        sums[2] + 1.0,
+                    ]
+                },
+            );
+            // An empty list promises nothing to text.
+            usual.push(if count > 0.0 { [length / count, floor / count] } else { [0.0, 1.0] });
+            blocks.extend(list);
+            starts.push(blocks.len() as u32);
+        }
+        (usual, starts, blocks)
+    }
+}
+
+impl Library {
+    /// Gives codes to the photos that have none, if those are many; or under `anew` to all. Photos
+    /// without a file get theirs too, since they may come back.
+    pub(crate) fn update_codes(&self, _lock: &RowWriter, anew: bool) -> Result<()> {
+        if !self.features().metric().is_cosine() {
+            return Ok(());
+        }
+        let count = self.catalog().photos_after(PhotoId(0))?;
+        let old = CodeFile::open(self)?.filter(|old| !anew && count < RETRAIN_FACTOR * old.trained_on);
+        let last_coded = PhotoId(old.as_ref().map_or(0, |old| old.last_id.into()));
+        if count < LEAST_PHOTOS || self.catalog().photos_after(last_coded)? <= MOST_UNCODED {
+            return Ok(());
+        }
+        let (space, photos) = (Space::open(self), self.catalog().stored_photos(last_coded)?);
+        let (Some(last), Some(space)) =
+            (photos.last(), space.map_or_else(none_if_empty, |space| Ok(Some(space)))?)
+        else {
+            return Ok(());
+        };
+        let rows = Rows::open(self.folder(), space.dimensions(), last.first_row + 1 + last.regions)?;
+        let trained = old.is_none().then(|| SCOPES.map(|scope| train(&space, scope)));
+        let mut drafts = SCOPES.map(|scope| match (&old, &trained) {
+            (Some(old), _) => Draft::continuing(old.shelf(scope)),
+            (_, trained) => Draft::new(
+                space.origin(scope),
+                trained.as_ref().expect("one is there")[scope as usize].borrowed(),
+            ),
+        });
+        let flat = SCOPES.map(|scope| {
+            drafts[scope as usize].add(&rows, &photos, scope);
+            drafts[scope as usize].flatten()
+        });
+        let shelves = [0, 1].map(|at| {
+            let (Draft { mean, book, .. }, (usual, starts, blocks)) = (&drafts[at], &flat[at]);
+            Shelf { mean, book: *book, usual, starts, blocks }
+        });
+        CodeFile::write(self, last, old.as_ref().map_or(count, |old| old.trained_on), shelves)?;
+        self.catalog().revise()
+    }
+}
+
+fn none_if_empty<T>(error: crate::Error) -> Result<Option<T>> {
+    if matches!(error, crate::Error::EmptyLibrary(_)) { Ok(None) } else { Err(error) }
+}
