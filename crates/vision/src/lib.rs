@@ -31,7 +31,10 @@ mod siglip2;
 
 pub use colour::Palette;
 pub use correlogram::colour_histogram;
-pub use decode::{DecodeError, HEAD_LENGTH, MAX_FILE_BYTES, Photo, date_taken, decode, is_image};
+pub use decode::{
+    DecodeError, HEAD_LENGTH, MAX_FILE_BYTES, MemoryBudget, Photo, Reservation, date_taken, decode, is_image,
+    is_raw, media_type,
+};
 pub use error::Error;
 pub use extractor::{Cores, Description, Extraction, Extractor, Region};
 pub use features::{Features, Metric};

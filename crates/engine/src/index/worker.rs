@@ -56,7 +56,13 @@ impl<'a> Worker<'a> {
             .iter()
             .for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
         let masks = extraction.regions.into_iter().map(|region| region.mask).collect();
-        Ok(NewPhoto { hash, size: photo.size, taken: date_taken(&file.bytes), masks, rows })
+        Ok(NewPhoto {
+            hash,
+            size: photo.size,
+            taken: date_taken(&file.bytes).map(|time| time.date()),
+            masks,
+            rows,
+        })
     }
 }
 

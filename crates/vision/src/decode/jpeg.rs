@@ -1,76 +1,121 @@
 //! JPEG, decoded straight to a reduced scale.
 
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, RgbImage};
+use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
 use zune_core::bytestream::ZCursor;
 use zune_core::colorspace::ColorSpace;
 use zune_core::options::{DecoderOptions, JpegScale};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 
-use super::{DecodeError, MAX_DECODED_BYTES, Stored};
+use super::{DecodeError, Profile, Result, Samples, Size, Stored, area, excess, exif, memory};
 
 const END_MARKER: &[u8] = &[0xff, 0xd9];
+/// Photos seldom have more pixels to the byte. A header that overstates the size does.
+const USUAL_PIXELS_PER_BYTE: u64 = 16;
 
-pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored, DecodeError> {
-    match attempt(bytes, short_side, false) {
-        // If only the end marker is missing, the file passes a strict reading once it has one.
-        Err(DecodeError::Truncated) => {
-            attempt(&[bytes, END_MARKER].concat(), short_side, true).or(Err(DecodeError::Truncated))
-        }
-        outcome => outcome,
+type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
+
+pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored> {
+    let mut decoder = open(bytes)?;
+    let scans = decoder.inner_reader().position().map_err(DecodeErrors::from)? as usize;
+    if memchr::memmem::rfind(bytes, END_MARKER).is_some_and(|end| end >= scans) {
+        return read(decoder, bytes.len(), short_side, false);
     }
+    // If only the end marker is missing, the file passes a strict reading once it has one. Zeros
+    // would pass too, and some programs fill a file with them before they copy into it.
+    let written = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| bytes.len().min(last + 8));
+    let mended = [&bytes[..written], END_MARKER].concat();
+    read(open(&mended)?, written, short_side, true).map_err(|error| match error {
+        DecodeError::Damaged(_) => DecodeError::Truncated,
+        other => other,
+    })
 }
 
-fn attempt(bytes: &[u8], short_side: u32, strict: bool) -> Result<Stored, DecodeError> {
-    let options =
-        DecoderOptions::default().set_strict_mode(strict).set_max_width(1 << 16).set_max_height(1 << 16);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    // Otherwise a lenient reading fills what is missing with grey.
-    decoder.set_incremental_mode(true);
-    decoder.decode_headers()?;
-    let info = decoder.info().ok_or(DecodeError::Truncated)?;
-    let (width, height) = (u32::from(info.width), u32::from(info.height));
-    let scales = [(8, JpegScale::Eighth), (4, JpegScale::Quarter), (2, JpegScale::Half)];
-    let reduction = scales.into_iter().find(|(divisor, _)| width.min(height) / divisor >= short_side);
-    let divisor = reduction.map_or(1, |(divisor, _)| divisor);
+pub(super) fn exif(bytes: &[u8]) -> Option<Vec<u8>> {
+    open(bytes).ok()?.exif().cloned()
+}
 
-    let area = u64::from(width) * u64::from(height);
-    // Each block of 64 pixels takes at least one bit, so a header cannot claim more.
-    if area / 64 > bytes.len() as u64 * 8 {
+/// The size of an ordinary JPEG. The lossless kind holds sensor data, and has none.
+pub(super) fn picture_size(bytes: &[u8]) -> Option<Size> {
+    let info = open(bytes).ok()?.info().filter(|info| !info.sof.is_lossless())?;
+    Some((info.width.into(), info.height.into()))
+}
+
+fn options() -> DecoderOptions {
+    DecoderOptions::default().set_strict_mode(false).set_max_width(1 << 16).set_max_height(1 << 16)
+}
+
+fn open(bytes: &[u8]) -> Result<Decoder<'_>> {
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options());
+    decoder.decode_headers()?;
+    Ok(decoder)
+}
+
+/// A reading that is not `strict` passes over flaws as viewers do, and paints what is missing grey.
+fn read(mut decoder: Decoder, length: usize, short_side: u32, strict: bool) -> Result<Stored> {
+    let info = decoder.info().ok_or(DecodeError::Truncated)?;
+    let size = (u32::from(info.width), u32::from(info.height));
+    let pixels_per_byte = area(size) / length as u64;
+    // Each block of 64 pixels takes at least one bit.
+    if pixels_per_byte > 64 * 8 {
         return Err(DecodeError::Truncated);
     }
-    let coefficient_bytes = area * u64::from(info.components) * 2;
-    if decoder.buffers_all_coefficients() == Some(true) && coefficient_bytes > MAX_DECODED_BYTES {
-        return Err(DecodeError::TooManyPixels);
-    }
+    memory::check(size)?;
+    let scales = [(8, JpegScale::Eighth), (4, JpegScale::Quarter), (2, JpegScale::Half)];
+    let reduction = scales.into_iter().find(|&(divisor, _)| divisor <= excess(size, short_side));
+    let divisor = reduction.map_or(1, |(divisor, _)| divisor);
+    let (columns, rows) = (size.0.div_ceil(divisor), size.1.div_ceil(divisor));
+    let memory =
+        memory::reserve(coefficient_bytes(&mut decoder) + area((columns, rows)) * Samples::BYTES_TO_FINISH)?;
 
-    let grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
-    let colours = if grey { ColorSpace::Luma } else { ColorSpace::RGB };
+    let colours = match decoder.input_colorspace() {
+        Some(ColorSpace::Luma) => ColorSpace::Luma,
+        Some(ColorSpace::CMYK | ColorSpace::YCCK) => ColorSpace::CMYK,
+        _ => ColorSpace::RGB,
+    };
+    let options = options().set_strict_mode(strict || pixels_per_byte > USUAL_PIXELS_PER_BYTE);
     decoder.set_options(
         options.jpeg_set_out_colorspace(colours).jpeg_set_scale(reduction.map(|(_, scale)| scale)),
     );
-    let samples = decoder.decode()?;
-    let (columns, rows) = (width.div_ceil(divisor), height.div_ceil(divisor));
-    let pixels = if grey {
-        GrayImage::from_raw(columns, rows, samples).map(|grey| DynamicImage::from(grey).into_rgb8())
-    } else {
-        RgbImage::from_raw(columns, rows, samples)
+    let mut values = decoder.decode()?;
+    let samples = match colours {
+        ColorSpace::Luma => GrayImage::from_raw(columns, rows, values)
+            .map(|grey| Samples::Rgb(DynamicImage::from(grey).into_rgb8())),
+        ColorSpace::CMYK => {
+            // Adobe stores full ink as zero. Browsers read the files that lack its marker likewise.
+            values.iter_mut().for_each(|value| *value = !*value);
+            RgbaImage::from_raw(columns, rows, values).map(Samples::Inks)
+        }
+        _ => RgbImage::from_raw(columns, rows, values).map(Samples::Rgb),
     };
-    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
     Ok(Stored {
-        pixels: pixels.ok_or(DecodeError::Truncated)?,
-        size: (width, height),
-        orientation: orientation.unwrap_or(Orientation::NoTransforms),
+        samples: samples.ok_or(DecodeError::Truncated)?,
+        profile: Profile::from_icc(decoder.icc_profile().as_deref()),
+        size,
+        orientation: decoder
+            .exif()
+            .and_then(|block| exif::orientation(block))
+            .unwrap_or(Orientation::NoTransforms),
+        memory,
     })
+}
+
+/// A progressive file keeps two bytes for each sample, and a mask for each block, until its last scan.
+fn coefficient_bytes(decoder: &mut Decoder) -> u64 {
+    if decoder.buffers_all_coefficients() != Some(true) {
+        return 0;
+    }
+    let planes = decoder.raw_output().layout().into_iter().flatten();
+    planes.map(|plane| plane.byte_size as u64).sum::<u64>() * 17 / 8
 }
 
 impl From<DecodeErrors> for DecodeError {
     fn from(error: DecodeErrors) -> Self {
-        if error.is_recoverable_eof() {
-            Self::Truncated
-        } else {
-            Self::Damaged(error.to_string().trim().to_owned())
+        match error {
+            _ if error.is_recoverable_eof() => Self::Truncated,
+            DecodeErrors::Unsupported(scheme) => Self::unsupported(format!("{scheme:?}").trim()),
+            other => Self::damaged(other),
         }
     }
 }

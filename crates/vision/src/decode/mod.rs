@@ -1,120 +1,111 @@
-//! From a file's bytes to upright RGB pixels, no larger than the caller needs.
+//! From a file's bytes to upright sRGB pixels, no larger than the caller needs.
+//!
+//! `format` tells what a file is. That format's reader reserves its `memory` and returns a [`Stored`]
+//! photo, which is reduced, then converted by `colour`, then turned upright.
 
-mod date;
+mod budget;
+mod canvas;
+mod colour;
+mod error;
+mod exif;
 mod format;
+mod heif;
+mod ifd;
 mod jpeg;
+mod jpeg_xl;
+mod memory;
+mod panics;
+mod raw;
 #[cfg(test)]
 mod tests;
+mod tiff;
+mod tone_map;
+mod whole;
 
-use std::io::Cursor;
-use std::panic::catch_unwind;
+use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::{DynamicImage, RgbImage};
 
-pub use date::date_taken;
-pub use format::{HEAD_LENGTH, is_image};
+pub use budget::{MemoryBudget, Reservation};
+use colour::{Profile, Samples};
+pub use error::DecodeError;
+pub use exif::date_taken;
+use format::Format;
+pub use format::{HEAD_LENGTH, is_image, is_raw, media_type};
 
 /// Files past this size are refused unread.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
-/// What a decoder may hold for one photo. A baseline JPEG needs little at any size.
-const MAX_DECODED_BYTES: u64 = 1 << 30;
+
+type Result<T, E = DecodeError> = std::result::Result<T, E>;
+/// Width and height.
+type Size = (u32, u32);
 
 /// A decoded photo.
 pub struct Photo {
-    /// Upright, and perhaps reduced.
+    /// Upright sRGB, and perhaps reduced.
     pub pixels: RgbImage,
     /// The upright width and height at full size.
     pub size: (u32, u32),
 }
 
-/// Why a file gave no photo.
-#[derive(Debug, thiserror::Error, PartialEq)]
-#[expect(missing_docs, reason = "the messages say what each case is")]
-pub enum DecodeError {
-    #[error("the file is empty")]
-    Empty,
-    #[error("the content is not a JPEG, PNG, WebP, TIFF, GIF or BMP image")]
-    NotAnImage,
-    #[error("{0} files are not supported")]
-    Unsupported(&'static str),
-    #[error("the file ends before the image does; it may be half copied")]
-    Truncated,
-    #[error("the file is larger than {} GiB", MAX_FILE_BYTES >> 30)]
-    FileTooLarge,
-    #[error("the image would take more than {} GiB to decode", MAX_DECODED_BYTES >> 30)]
-    TooManyPixels,
-    #[error("the image is damaged: {0}")]
-    Damaged(String),
-    #[error("{0}")]
-    UnsupportedFeature(String),
-}
-
-/// Decodes by content; `name` only tells camera RAW from the TIFF that it resembles. A photo whose
-/// sides are both longer than `short_side` may be reduced towards it.
-pub fn decode(bytes: &[u8], name: &std::path::Path, short_side: u32) -> Result<Photo, DecodeError> {
-    let format = format::identify(bytes, name)?;
-    let stored = catch_unwind(|| match format {
-        ImageFormat::Jpeg => jpeg::decode(bytes, short_side),
-        _ => decode_whole(bytes, format).map_err(DecodeError::from),
-    });
-    let Stored { mut pixels, size: (width, height), orientation } =
-        stored.unwrap_or_else(|_| Err(DecodeError::Damaged("the decoder failed".into())))?;
-    if pixels.is_empty() {
-        return Err(DecodeError::Damaged("it has no pixels".into()));
-    }
-    let excess = pixels.width().min(pixels.height()) / short_side;
-    if excess > 1 {
-        pixels = crate::resize(&pixels, pixels.width() / excess, pixels.height() / excess);
-    }
-    let mut upright = DynamicImage::ImageRgb8(pixels);
-    upright.apply_orientation(orientation);
-    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
-    let sideways = matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH);
-    Ok(Photo { pixels: upright.into_rgb8(), size: if sideways { (height, width) } else { (width, height) } })
-}
-
-/// A photo as its file holds it, not yet turned upright.
-struct Stored {
-    pixels: RgbImage,
-    size: (u32, u32),
-    orientation: Orientation,
-}
-
-fn decode_whole(bytes: &[u8], format: ImageFormat) -> Result<Stored, ImageError> {
-    let mut limits = image::Limits::default();
-    limits.max_alloc = Some(MAX_DECODED_BYTES);
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.limits(limits.clone());
-    let mut decoder = reader.into_decoder()?;
-    limits.reserve(decoder.total_bytes())?;
-    // Broken metadata is no reason to lose the picture.
-    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-    let pixels = on_white(DynamicImage::from_decoder(decoder)?);
-    Ok(Stored { size: pixels.dimensions(), pixels, orientation })
-}
-
-/// Transparent pixels hold arbitrary colours that no viewer shows.
-fn on_white(image: DynamicImage) -> RgbImage {
-    if !image.color().has_alpha() {
-        return image.into_rgb8();
-    }
-    let image = image.into_rgba8();
-    RgbImage::from_fn(image.width(), image.height(), |x, y| {
-        let [red, green, blue, alpha] = image[(x, y)].0.map(u32::from);
-        Rgb([red, green, blue].map(|value| 255 - ((255 - value) * alpha / 255) as u8))
+/// Decodes by content; `name` only tells an unusual camera RAW from the TIFF that it resembles. A
+/// photo whose sides are both longer than `short_side` may be reduced towards it. Waits while other
+/// threads' photos hold the memory that this one needs.
+pub fn decode(bytes: &[u8], name: &Path, short_side: u32) -> Result<Photo> {
+    panics::contain(|| {
+        let format = format::identify(bytes, name)?;
+        let stored = match format {
+            Format::Jpeg => jpeg::decode(bytes, short_side),
+            Format::Heif | Format::Avif => heif::decode(bytes, short_side),
+            Format::JpegXl => jpeg_xl::decode(bytes, short_side),
+            Format::Tiff => tiff::decode(bytes, short_side),
+            Format::Raw(container) => raw::decode(bytes, container, short_side),
+            Format::Whole(format) => whole::decode(bytes, format),
+        };
+        Ok(stored?.finish(short_side))
     })
 }
 
-impl From<ImageError> for DecodeError {
-    fn from(error: ImageError) -> Self {
-        match error {
-            ImageError::Limits(_) => Self::TooManyPixels,
-            ImageError::IoError(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
-                Self::Truncated
-            }
-            ImageError::Unsupported(error) => Self::UnsupportedFeature(error.to_string()),
-            other => Self::Damaged(other.to_string()),
-        }
+/// A photo in its file's own colours and orientation, perhaps reduced.
+struct Stored {
+    samples: Samples,
+    profile: Profile,
+    /// Before any reduction.
+    size: Size,
+    orientation: Orientation,
+    memory: Reservation<'static>,
+}
+
+impl Stored {
+    fn finish(self, short_side: u32) -> Photo {
+        let reduce = |pixels: RgbImage| match excess(pixels.dimensions(), short_side) {
+            1 => pixels,
+            excess => crate::resize(&pixels, pixels.width() / excess, pixels.height() / excess),
+        };
+        // Colour costs less after reduction, which the other kinds of sample have mostly had.
+        let samples = match self.samples {
+            Samples::Rgb(pixels) => Samples::Rgb(reduce(pixels)),
+            other => other,
+        };
+        let mut upright = DynamicImage::ImageRgb8(reduce(samples.into_srgb(&self.profile)));
+        upright.apply_orientation(self.orientation);
+        drop(self.memory);
+        Photo { pixels: upright.into_rgb8(), size: turned(self.size, self.orientation) }
     }
+}
+
+/// The greatest whole factor by which a picture can shrink and keep `short_side`.
+fn excess((width, height): Size, short_side: u32) -> u32 {
+    (width.min(height) / short_side.max(1)).max(1)
+}
+
+fn turned((width, height): Size, orientation: Orientation) -> Size {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    let sideways = matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH);
+    if sideways { (height, width) } else { (width, height) }
+}
+
+fn area((width, height): Size) -> u64 {
+    u64::from(width) * u64::from(height)
 }
