@@ -1,6 +1,7 @@
 """Compares findspot's reading of every file with an independent decoder's: formats.py FOLDER...
 
 Both pictures are made upright, sRGB, opaque on white and 32 pixels square. Exits with 1 if any pair differs.
+JPEG XL needs djxl, from libjxl's tools.
 """
 
 import argparse
@@ -13,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-import pillow_jxl  # noqa: F401 (importing it teaches Pillow JPEG XL)
 import rawpy
 from common import RELEASE, build
 from PIL import Image, ImageCms, ImageOps
@@ -32,10 +32,22 @@ def raw_preview(path: Path) -> Image.Image:
     return image.transpose(RAW_TURNS[flip]) if flip in RAW_TURNS else image
 
 
+def independent(path: Path, media_type: str | None, scratch: Path) -> Image.Image:
+    """The upright picture according to LibRaw, libjxl or Pillow with libheif."""
+    if media_type == "image/x-dcraw":
+        return raw_preview(path)
+    if media_type == "image/jxl":
+        subprocess.run(["djxl", path, scratch / "djxl.png"], capture_output=True, check=True)
+        return Image.open(scratch / "djxl.png")
+    return ImageOps.exif_transpose(Image.open(path))
+
+
 def as_a_viewer_shows(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I;16"):
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode == "F":
+        image = Image.fromarray((np.asarray(image).clip(0, 1) * 255).round().astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     if image.mode not in ("L", "CMYK"):
@@ -72,9 +84,8 @@ def main() -> None:
         for number, path in enumerate(files):
             report = reports[path]
             try:
-                is_raw = report["type"] == "image/x-dcraw"
-                theirs = as_a_viewer_shows(raw_preview(path) if is_raw else ImageOps.exif_transpose(Image.open(path)))
-            except Exception as error:  # Each plugin fails in its own way.
+                theirs = as_a_viewer_shows(independent(path, report["type"], Path(folder)))
+            except Exception as error:  # Each decoder fails in its own way.
                 verdict, detail = "no oracle", f"{report.get('error', 'findspot reads it')}; {error}"
             else:
                 if "error" in report:

@@ -8,10 +8,10 @@ use super::{Samples, Size, area};
 
 const FULL: f32 = u16::MAX as f32;
 
-/// Each cell is the mean of a square of the full picture's pixels, in 16 bits a channel.
+/// Each cell is the mean of the full picture's pixels under it, in 16 bits a channel.
 pub(super) struct Canvas {
     size: Size,
-    factor: u32,
+    reduced: Size,
     channels: usize,
     cells: Vec<u16>,
 }
@@ -60,40 +60,37 @@ pub(super) enum Alpha {
 impl Canvas {
     /// The memory needed from here to a finished photo.
     pub fn bytes(size: Size, factor: u32, channels: usize) -> u64 {
-        // The second term is a row's sums, which count when a picture is one long line.
-        area(reduced(size, factor)) * (2 * channels as u64 + Samples::BYTES_TO_FINISH)
-            + u64::from(size.0) * 4 * channels as u64
+        let channels = channels as u64;
+        // A row's sums and spans count when a picture is one long line.
+        area(reduced(size, factor)) * (2 * channels + Samples::BYTES_TO_FINISH)
+            + u64::from(size.0) * (4 * channels + 24)
     }
 
     pub fn new(size: Size, factor: u32, channels: usize) -> Self {
-        Self { size, factor, channels, cells: vec![0; area(reduced(size, factor)) as usize * channels] }
+        let reduced = reduced(size, factor);
+        Self { size, reduced, channels, cells: vec![0; area(reduced) as usize * channels] }
     }
 
     /// Adds the block's share to each cell that it touches, so blocks need not line up with cells.
     pub fn paint<T: Copy + Into<u32>>(&mut self, block: &Block<T>) {
-        let ((left, top), factor) = (block.corner, self.factor);
-        let right = self.size.0.min(left.saturating_add(block.size.0));
-        let bottom = self.size.1.min(top.saturating_add(block.size.1));
-        if left >= right {
-            return;
-        }
+        let columns: Vec<_> = spans(block.corner.0, block.size.0, self.size.0, self.reduced.0).collect();
+        let Some(last) = columns.last() else { return };
         let (across, down) = (u32::from(block.halved.0), u32::from(block.halved.1));
-        let (step, columns) = (block.channels.len(), reduced(self.size, factor).0 as usize);
-        let gain = FULL / ((1 << block.bits) - 1) as f32;
-        let mut sums = vec![0u32; (right - left).div_ceil(1 << across) as usize * step];
-        for (row, ys, height) in spans(top..bottom, factor, self.size.1) {
+        let (step, gain) = (block.channels.len(), FULL / ((1 << block.bits) - 1) as f32);
+        let mut sums = vec![0u32; last.pixels.end.div_ceil(1 << across) as usize * step];
+        for row in spans(block.corner.1, block.size.1, self.size.1, self.reduced.1) {
             sums.fill(0);
-            for y in ys {
+            for y in row.pixels {
                 let line = &block.samples[(y >> down) as usize * block.stride..][..sums.len()];
                 sums.iter_mut().zip(line).for_each(|(sum, &sample)| *sum = sum.wrapping_add(sample.into()));
             }
-            for (column, xs, width) in spans(left..right, factor, self.size.0) {
+            for column in &columns {
                 let cell =
-                    &mut self.cells[(row * columns + column) * self.channels..][block.channels.clone()];
-                let weight = gain / (width * height) as f32;
-                for (channel, value) in cell.iter_mut().enumerate() {
-                    let sum: u64 =
-                        xs.clone().map(|x| u64::from(sums[(x >> across) as usize * step + channel])).sum();
+                    &mut self.cells[(row.cell * self.reduced.0 as usize + column.cell) * self.channels..];
+                let weight = gain / (column.length * row.length) as f32;
+                for (channel, value) in cell[block.channels.clone()].iter_mut().enumerate() {
+                    let sum_at = |x: u32| u64::from(sums[(x >> across) as usize * step + channel]);
+                    let sum: u64 = column.pixels.clone().map(sum_at).sum();
                     *value = value.saturating_add((sum as f32 * weight + 0.5) as u16);
                 }
             }
@@ -102,7 +99,7 @@ impl Canvas {
 
     /// The picture on white.
     pub fn into_samples(self, model: Model, alpha: Alpha) -> Samples {
-        let (width, height) = reduced(self.size, self.factor);
+        let (width, height) = self.reduced;
         let cells = self.cells.chunks_exact(self.channels);
         let channel = |cell: &[u16], index: usize| f32::from(cell[index]) / FULL;
         let over = |paper: f32, cell: &[u16], value: f32| {
@@ -133,17 +130,27 @@ impl Canvas {
 }
 
 fn reduced((width, height): Size, factor: u32) -> Size {
-    (width.div_ceil(factor), height.div_ceil(factor))
+    (width / factor, height / factor)
 }
 
-/// Along one axis, each cell that `pixels` touch: its number, which of them fall in it (counted from
-/// their start) and how many of the picture's `limit` pixels it has in all.
-fn spans(pixels: Range<u32>, factor: u32, limit: u32) -> impl Iterator<Item = (usize, Range<u32>, u32)> {
-    let Range { start, end } = pixels;
-    let cells = if start < end { start / factor..end.div_ceil(factor) } else { 0..0 };
-    cells.map(move |cell| {
-        let (first, last) = (cell * factor, limit.min((cell + 1) * factor));
-        (cell as usize, first.max(start) - start..last.min(end) - start, last - first)
+/// Along one axis, the part of a block that falls in one cell.
+struct Span {
+    cell: usize,
+    /// Counted from the block's start.
+    pixels: Range<u32>,
+    /// The whole cell's.
+    length: u32,
+}
+
+/// The spans of a block, on an axis whose `pixels` are shared evenly among `cells`.
+fn spans(start: u32, length: u32, pixels: u32, cells: u32) -> impl Iterator<Item = Span> {
+    let end = pixels.min(start.saturating_add(length));
+    let edge = move |cell: u32| (u64::from(cell) * u64::from(pixels) / u64::from(cells)) as u32;
+    let first = ((u64::from(start) + 1) * u64::from(cells) - 1) / u64::from(pixels);
+    (first as u32..cells).take_while(move |&cell| edge(cell) < end).map(move |cell| Span {
+        cell: cell as usize,
+        pixels: edge(cell).max(start) - start..edge(cell + 1).min(end) - start,
+        length: edge(cell + 1) - edge(cell),
     })
 }
 

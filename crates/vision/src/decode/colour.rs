@@ -69,18 +69,21 @@ impl Samples {
         let shallow = |values: &[u8], layout, (width, height)| {
             let mut pixels = RgbImage::new(width, height);
             let transform = profile.create_transform_8bit(layout, &srgb, Layout::Rgb, options).ok()?;
-            transform.transform(values, &mut pixels).ok().map(|()| Self::Rgb(pixels))
+            transform.transform(values, &mut pixels).ok().map(|()| pixels)
         };
         let high_range = profile
             .cicp
             .map(|codes| codes.transfer_characteristics)
             .filter(|curve| matches!(curve, Pq | Hlg));
         match (self, profile.color_space, high_range) {
-            (Self::Inks(inks), DataColorSpace::Cmyk, _) => shallow(inks, Layout::Rgba, inks.dimensions()),
+            (Self::Inks(inks), DataColorSpace::Cmyk, _) => {
+                let darkest = shallow(&[255; 4], Layout::Rgba, (1, 1))?[(0, 0)];
+                Some(Self::Rgb(deepen_blacks(shallow(inks, Layout::Rgba, inks.dimensions())?, darkest)))
+            }
             (Self::Inks(_), ..) => None,
             (_, DataColorSpace::Gray, _) => self.convert(&grey_as_rgb(profile)).filter(|_| self.is_grey()),
             (Self::Rgb(pixels), DataColorSpace::Rgb, None) => {
-                shallow(pixels, Layout::Rgb, pixels.dimensions())
+                shallow(pixels, Layout::Rgb, pixels.dimensions()).map(Self::Rgb)
             }
             (Self::DeepRgb(pixels), DataColorSpace::Rgb, None) => {
                 let mut converted = DeepImage::new(pixels.width(), pixels.height());
@@ -111,6 +114,18 @@ impl Samples {
 /// Not even a profile that makes the library panic loses the picture.
 fn attempt<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
     panics::contain(|| Result::Ok(work())).ok()?
+}
+
+/// A press's darkest is a grey, which viewers stretch to the screen's black.
+fn deepen_blacks(mut pixels: RgbImage, darkest: Rgb<u8>) -> RgbImage {
+    let light = |level: u8| Transfer::Srgb.linearize(f64::from(level) / 255.0);
+    // A profile whose every ink together is still pale is not a press's.
+    let floor = light(darkest[1]).min(0.1);
+    let stretch =
+        |level| (Transfer::Srgb.gamma((light(level) - floor) / (1.0 - floor)) * 255.0).round() as u8;
+    let table: Vec<_> = (0..=255).map(stretch).collect();
+    pixels.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
+    pixels
 }
 
 fn grey_as_rgb(grey: &ColorProfile) -> ColorProfile {

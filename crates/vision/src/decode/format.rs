@@ -73,7 +73,8 @@ pub(super) fn identify(bytes: &[u8], name: &Path) -> Result<Format> {
                 at(8, &[b"CR\x02"]) || raw::holds_sensor_data(bytes, has_extension(name, &RAW_EXTENSIONS));
             if is_raw { Format::Raw(Container::Tiff) } else { Format::Tiff }
         }
-        _ if at(0, &[b"IIRO", b"IIRS", b"MMOR"]) && at(4, &[b"\x08\0\0\0", b"\0\0\0\x08"]) => {
+        // Olympus's marks could start a text, which the offset's zero byte rules out.
+        _ if at(0, &[b"IIRO", b"IIRS", b"MMOR"]) && bytes.iter().take(8).any(|&byte| byte == 0) => {
             Format::Raw(Container::Tiff)
         }
         _ if at(0, &[b"IIU\0"]) => Format::Raw(Container::Rw2),

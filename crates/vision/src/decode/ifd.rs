@@ -5,7 +5,7 @@ use tiff::tags::Tag;
 /// More than any camera writes; it also ends a chain that loops.
 const MAX_DIRECTORIES: usize = 32;
 
-/// One directory of a file that starts with a TIFF header.
+/// One whole directory of a file that starts with a TIFF header.
 #[derive(Clone, Copy)]
 pub(super) struct Directory<'a> {
     file: &'a [u8],
@@ -16,14 +16,15 @@ impl<'a> Directory<'a> {
     pub fn first(file: &'a [u8]) -> Option<Self> {
         let header = Self { file, offset: 0 };
         let is_tiff = matches!(file.first_chunk()?, b"II" | b"MM");
-        header.follow(header.word()).filter(|_| is_tiff)
+        is_tiff.then(|| header.follow(header.word()))?
     }
 
     /// This directory, those chained after it and their subdirectories.
     pub fn tree(self) -> Vec<Self> {
         let (mut found, mut visited) = (vec![self], 0);
         while let Some(&directory) = found.get(visited) {
-            let children = directory.numbers(Tag::SubIfd).map(|offset| Self { offset, ..self });
+            let children =
+                directory.numbers(Tag::SubIfd).take(MAX_DIRECTORIES).filter_map(|offset| self.at(offset));
             found.extend(children.chain(directory.next()).take(MAX_DIRECTORIES - found.len()));
             visited += 1;
         }
@@ -31,7 +32,7 @@ impl<'a> Directory<'a> {
     }
 
     pub fn child(self, tag: Tag) -> Option<Self> {
-        Some(Self { offset: self.number(tag)?, ..self })
+        self.at(self.number(tag)?)
     }
 
     pub fn has(self, tag: Tag) -> bool {
@@ -51,11 +52,12 @@ impl<'a> Directory<'a> {
         Some(self.values(tag)?.0)
     }
 
-    /// Whether the file ends inside this directory, or before the pixels that it points to.
+    /// Whether the file ends before the pixels that this directory points to, or what gives them meaning.
     pub fn is_cut_short(self) -> bool {
         let length = self.file.len() as u64;
+        let needed = [Tag::StripOffsets, Tag::TileOffsets, Tag::ColorMap, Tag::IccProfile];
         let parts = [(Tag::StripOffsets, Tag::StripByteCounts), (Tag::TileOffsets, Tag::TileByteCounts)];
-        self.entries().is_none()
+        needed.into_iter().any(|tag| self.has(tag) && self.bytes(tag).is_none())
             || parts.into_iter().any(|(starts, lengths)| {
                 let mut parts = self.numbers(starts).zip(self.numbers(lengths));
                 parts.any(|(start, count)| start.saturating_add(count) > length)
@@ -86,8 +88,11 @@ impl<'a> Directory<'a> {
     }
 
     fn follow(self, pointer: u64) -> Option<Self> {
-        let offset = self.read(pointer, self.word()).filter(|&offset| offset != 0)?;
-        Some(Self { offset, ..self })
+        self.at(self.read(pointer, self.word())?)
+    }
+
+    fn at(self, offset: u64) -> Option<Self> {
+        Some(Self { offset, ..self }).filter(|directory| offset != 0 && directory.entries().is_some())
     }
 
     fn entry_length(self) -> u64 {

@@ -2,6 +2,7 @@
 
 use image::metadata::Orientation;
 use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
+use memchr::memmem;
 use zune_core::bytestream::ZCursor;
 use zune_core::colorspace::ColorSpace;
 use zune_core::options::{DecoderOptions, JpegScale};
@@ -10,23 +11,45 @@ use zune_jpeg::errors::DecodeErrors;
 
 use super::{DecodeError, Profile, Result, Samples, Size, Stored, area, excess, exif, memory};
 
+const SCAN_MARKER: &[u8] = &[0xff, 0xda];
 const END_MARKER: &[u8] = &[0xff, 0xd9];
-/// Photos seldom have more pixels to the byte. A header that overstates the size does.
+/// Photos seldom have more pixels to the byte. A header that overstates the size does, and a
+/// strict reading finds it out.
 const USUAL_PIXELS_PER_BYTE: u64 = 16;
 
 type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
 pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored> {
     let mut decoder = open(bytes)?;
-    let scans = decoder.inner_reader().position().map_err(DecodeErrors::from)? as usize;
-    if memchr::memmem::rfind(bytes, END_MARKER).is_some_and(|end| end >= scans) {
-        return read(decoder, bytes.len(), short_side, false);
+    let start = decoder.inner_reader().position().map_err(DecodeErrors::from)? as usize;
+    let (scans, info) = (&bytes[start..], decoder.info().ok_or(DecodeError::Truncated)?);
+    let pixels = area((info.width.into(), info.height.into()));
+    // Each block of 64 pixels takes at least one bit of the first scan.
+    let first_scan = info.sof.is_progressive().then(|| memmem::find(scans, SCAN_MARKER)).flatten();
+    if pixels / 64 / 8 > first_scan.unwrap_or(scans.len()) as u64 {
+        return Err(DecodeError::Truncated);
     }
+    if memmem::rfind(scans, END_MARKER).is_some() {
+        return read(&mut decoder, short_side, pixels > USUAL_PIXELS_PER_BYTE * bytes.len() as u64);
+    }
+
     // If only the end marker is missing, the file passes a strict reading once it has one. Zeros
     // would pass too, and some programs fill a file with them before they copy into it.
-    let written = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| bytes.len().min(last + 8));
-    let mended = [&bytes[..written], END_MARKER].concat();
-    read(open(&mended)?, written, short_side, true).map_err(|error| match error {
+    let written =
+        &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| bytes.len().min(last + 8))];
+    if info.sof.is_progressive() {
+        // Here a marker would end a scan at any point, so see whether the last one ends by itself.
+        let padded = [written, &[0; 16]].concat();
+        let mut trial = open(&padded)?;
+        trial.set_incremental_mode(true);
+        if let Err(error @ DecodeError::OutOfMemory(_)) = read(&mut trial, 1, true) {
+            return Err(error);
+        }
+        if trial.decoded_scans() <= Some(memmem::find_iter(scans, SCAN_MARKER).count()) {
+            return Err(DecodeError::Truncated);
+        }
+    }
+    read(&mut open(&[written, END_MARKER].concat())?, short_side, true).map_err(|error| match error {
         DecodeError::Damaged(_) => DecodeError::Truncated,
         other => other,
     })
@@ -53,28 +76,23 @@ fn open(bytes: &[u8]) -> Result<Decoder<'_>> {
 }
 
 /// A reading that is not `strict` passes over flaws as viewers do, and paints what is missing grey.
-fn read(mut decoder: Decoder, length: usize, short_side: u32, strict: bool) -> Result<Stored> {
+fn read(decoder: &mut Decoder, short_side: u32, strict: bool) -> Result<Stored> {
     let info = decoder.info().ok_or(DecodeError::Truncated)?;
     let size = (u32::from(info.width), u32::from(info.height));
-    let pixels_per_byte = area(size) / length as u64;
-    // Each block of 64 pixels takes at least one bit.
-    if pixels_per_byte > 64 * 8 {
-        return Err(DecodeError::Truncated);
-    }
     memory::check(size)?;
     let scales = [(8, JpegScale::Eighth), (4, JpegScale::Quarter), (2, JpegScale::Half)];
     let reduction = scales.into_iter().find(|&(divisor, _)| divisor <= excess(size, short_side));
     let divisor = reduction.map_or(1, |(divisor, _)| divisor);
     let (columns, rows) = (size.0.div_ceil(divisor), size.1.div_ceil(divisor));
     let memory =
-        memory::reserve(coefficient_bytes(&mut decoder) + area((columns, rows)) * Samples::BYTES_TO_FINISH)?;
+        memory::reserve(coefficient_bytes(decoder) + area((columns, rows)) * Samples::BYTES_TO_FINISH)?;
 
     let colours = match decoder.input_colorspace() {
         Some(ColorSpace::Luma) => ColorSpace::Luma,
         Some(ColorSpace::CMYK | ColorSpace::YCCK) => ColorSpace::CMYK,
         _ => ColorSpace::RGB,
     };
-    let options = options().set_strict_mode(strict || pixels_per_byte > USUAL_PIXELS_PER_BYTE);
+    let options = options().set_strict_mode(strict);
     decoder.set_options(
         options.jpeg_set_out_colorspace(colours).jpeg_set_scale(reduction.map(|(_, scale)| scale)),
     );
@@ -107,7 +125,9 @@ fn coefficient_bytes(decoder: &mut Decoder) -> u64 {
         return 0;
     }
     let planes = decoder.raw_output().layout().into_iter().flatten();
+    // An incremental reading works on a copy.
     planes.map(|plane| plane.byte_size as u64).sum::<u64>() * 17 / 8
+        * (1 + u64::from(decoder.incremental_mode()))
 }
 
 impl From<DecodeErrors> for DecodeError {

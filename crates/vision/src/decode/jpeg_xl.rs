@@ -5,8 +5,8 @@ use std::io::Read;
 use heic_rs::boxes::BoxIter;
 use image::metadata::Orientation;
 use jxl::api::{
-    AlphaMode, Endianness, Event, ExtraChannel, JxlColorType, JxlDataFormat, JxlDecoder,
-    JxlDecoderOptions, JxlOutputBuffer, JxlPixelFormat, ProfileLevel,
+    AlphaMode, Endianness, Event, ExtraChannel, JxlColorType, JxlDataFormat, JxlDecoder, JxlDecoderOptions,
+    JxlOutputBuffer, JxlPixelFormat, ProfileLevel,
 };
 
 use super::canvas::{Alpha, Block, Canvas, Model};

@@ -43,21 +43,21 @@ pub(super) fn decode_directory(bytes: &[u8], directory: Directory, short_side: u
     let mut canvas = Canvas::new(size, factor, channels);
     let across = size.0.div_ceil(chunk.0);
     let per_plane = across * size.1.div_ceil(chunk.1);
+    let mut decoded = DecodingResult::U8(Vec::new());
     for plane in 0..planes {
+        let channels = if planes == 1 { 0..channels } else { plane..plane + 1 };
+        // Asked for only the part of a tile that the picture covers, the LZW decoder may stall.
+        let row_length = chunk.0 as usize * usize::from(colours.num_samples()) / planes;
+        let row_bytes = (row_length * usize::from(bits)).div_ceil(8);
         for index in 0..per_plane {
-            let samples = decoder.read_chunk(plane as u32 * per_plane + index)?;
-            let corner = (index % across * chunk.0, index / across * chunk.1);
-            let size = (chunk.0.min(size.0 - corner.0), chunk.1.min(size.1 - corner.1));
-            let channels = if planes == 1 { 0..channels } else { plane..plane + 1 };
-            let samples = widen(samples, bits, size.0 as usize * channels.len(), palette.as_deref())?;
-            let stride = size.0 as usize * channels.len();
+            decoder.read_chunk_to_buffer(&mut decoded, plane as u32 * per_plane + index, row_bytes)?;
             canvas.paint(&Block {
-                samples: &samples,
-                stride,
-                channels,
+                samples: &widen(&decoded, bits, row_length, palette.as_deref())?,
+                stride: chunk.0 as usize * channels.len(),
+                channels: channels.clone(),
                 bits: 16,
-                corner,
-                size,
+                corner: (index % across * chunk.0, index / across * chunk.1),
+                size: chunk,
                 halved: (false, false),
             });
         }
@@ -116,9 +116,9 @@ fn meaning(colours: ColorType, directory: Directory) -> Result<(Model, usize, Al
     Ok((model, colours.num_samples().into(), alpha))
 }
 
-/// A chunk's samples in 16 bits, in rows of `row_length`.
+/// A chunk's samples in 16 bits, where a palette's index becomes three.
 fn widen(
-    chunk: DecodingResult,
+    chunk: &DecodingResult,
     bits: u8,
     row_length: usize,
     palette: Option<&[[u16; 3]]>,
@@ -126,24 +126,26 @@ fn widen(
     let fraction = |value: f32| (value * 65535.0 + 0.5) as u16;
     Ok(match (chunk, palette) {
         (DecodingResult::U8(values), None) if bits == 8 => {
-            values.into_iter().map(|value| u16::from(value) * 257).collect()
+            values.iter().copied().map(|value| u16::from(value) * 257).collect()
         }
         (DecodingResult::U8(values), None) if matches!(bits, 1 | 2 | 4) => {
             let gain = u16::MAX / ((1 << bits) - 1);
-            unpack(&values, bits, row_length).map(|level| u16::from(level) * gain).collect()
+            unpack(values, bits, row_length).map(|level| u16::from(level) * gain).collect()
         }
         (DecodingResult::U8(values), Some(palette)) if matches!(bits, 1 | 2 | 4 | 8) => {
             let colour = |index| palette.get(usize::from(index)).copied().unwrap_or_default();
-            unpack(&values, bits, row_length / 3).flat_map(colour).collect()
+            unpack(values, bits, row_length).flat_map(colour).collect()
         }
-        (DecodingResult::U16(values), None) => values,
-        (DecodingResult::U32(values), None) => values.into_iter().map(|value| (value >> 16) as u16).collect(),
+        (DecodingResult::U16(values), None) => values.clone(),
+        (DecodingResult::U32(values), None) => {
+            values.iter().copied().map(|value| (value >> 16) as u16).collect()
+        }
         (DecodingResult::F16(values), None) => {
-            values.into_iter().map(|value| fraction(value.into())).collect()
+            values.iter().copied().map(|value| fraction(value.into())).collect()
         }
-        (DecodingResult::F32(values), None) => values.into_iter().map(fraction).collect(),
+        (DecodingResult::F32(values), None) => values.iter().copied().map(fraction).collect(),
         (DecodingResult::F64(values), None) => {
-            values.into_iter().map(|value| fraction(value as f32)).collect()
+            values.iter().copied().map(|value| fraction(value as f32)).collect()
         }
         _ => return Err(DecodeError::unsupported(format!("TIFF with these {bits}-bit samples"))),
     })

@@ -7,10 +7,21 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rg
 
 use super::{DecodeError, Profile, Result, Samples, Stored, area, exif, memory};
 
+const GIF_END: u8 = 0x3b;
+
 pub(super) fn decode(bytes: &[u8], format: ImageFormat) -> Result<Stored> {
     if format == ImageFormat::WebP && riff_length(bytes).is_none_or(|length| length > bytes.len() as u64) {
         return Err(DecodeError::Truncated);
     }
+    read(bytes, format).map_err(|error| match error {
+        DecodeError::Damaged(_) if format == ImageFormat::Gif && !bytes.ends_with(&[0, GIF_END]) => {
+            DecodeError::Truncated
+        }
+        other => other,
+    })
+}
+
+fn read(bytes: &[u8], format: ImageFormat) -> Result<Stored> {
     let mut decoder = open(bytes, format)?;
     let size = decoder.dimensions();
     memory::check(size)?;
@@ -27,7 +38,9 @@ pub(super) fn decode(bytes: &[u8], format: ImageFormat) -> Result<Stored> {
     }
     // WebP and GIF draw into a buffer of their own, and an animated WebP into two.
     let own_buffers = if matches!(format, ImageFormat::WebP | ImageFormat::Gif) { 8 } else { 0 };
-    let memory = memory::reserve(decoder.total_bytes() + area(size) * (own_buffers + 7))?;
+    // On its way to 8-bit RGB, a picture with alpha passes through 8-bit RGBA.
+    let copies = if decoder.color_type().has_alpha() { 4 } else { 3 };
+    let memory = memory::reserve(decoder.total_bytes() + area(size) * (own_buffers + copies))?;
 
     // Broken metadata is no reason to lose the picture.
     let profile = match png_chunk(bytes, b"cICP") {

@@ -52,10 +52,15 @@ pub(super) struct Codecs {
     factor: u32,
 }
 
-/// The most that decoding this tile holds: a few copies of three 16-bit planes.
+/// The most that decoding this tile holds: a few copies of its planes and of its data.
 pub(super) fn working_bytes(tile: &Tile) -> u64 {
-    padded_area(tile.size) * if property(tile, b"hvcC").is_some() { 24 } else { 12 }
-        + 4 * tile.data.len() as u64
+    let per_pixel = match property(tile, b"av1C").map(|configuration| configuration.payload) {
+        _ if property(tile, b"hvcC").is_some() => 24,
+        // The flag for samples of more than 8 bits.
+        Some([_, _, flags, ..]) if flags & 0x40 == 0 => 7,
+        _ => 13,
+    };
+    padded_area(tile.size) * per_pixel + 4 * tile.data.len() as u64
 }
 
 impl Codecs {

@@ -15,7 +15,8 @@ pub(super) fn first_frame(bytes: &[u8]) -> Result<Tile<'_>> {
 
     let descriptions = table(b"stsd")?.payload.get(8..).unwrap_or_default();
     let description = BoxIter::new(descriptions).next().ok_or(Error::MissingBox("sample entry"))??;
-    let size = (number(description, 24, 2)? as u32, number(description, 26, 2)? as u32);
+    let sides = number(description, 24, 4)? as u32;
+    let size = (sides >> 16, sides & 0xffff);
     let properties = BoxIter::new(description.payload.get(78..).unwrap_or_default()).flatten().collect();
 
     let start =

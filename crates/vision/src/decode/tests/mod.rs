@@ -1,7 +1,12 @@
+mod fixtures;
+mod fuzz;
+mod raws;
+
+use std::io::Cursor;
 use std::path::Path;
 
 use image::codecs::jpeg::JpegEncoder;
-use image::{ImageEncoder, Rgba, RgbaImage, imageops};
+use image::{ImageEncoder, ImageFormat, Rgb, Rgba, RgbaImage, imageops};
 
 use super::*;
 
@@ -104,22 +109,30 @@ fn grey_and_transparent_pixels_look_as_in_a_viewer() {
 
 #[test]
 fn half_copied_files_are_refused() {
-    for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::Gif, ImageFormat::Bmp] {
+    for format in FORMATS {
         let bytes = encode(scene(200, 160), format);
         for (percent, short_side) in [(30, 20), (50, 200), (95, 20), (95, 200)] {
             let outcome = read(&bytes[..bytes.len() * percent / 100], short_side);
-            assert!(outcome.is_err(), "{format:?} at {percent}%");
+            assert_eq!(outcome.err(), Some(DecodeError::Truncated), "{format:?} at {percent}%");
         }
     }
     assert_eq!(read(b"", 20).err(), Some(DecodeError::Empty));
+    let mut half_zeros = encode(scene(200, 160), ImageFormat::Jpeg);
+    let half = half_zeros.len() / 2;
+    half_zeros[half..].fill(0);
+    assert_eq!(read(&half_zeros, 20).err(), Some(DecodeError::Truncated));
 }
 
 #[test]
 fn a_jpeg_may_lack_its_end_marker_or_have_data_after_it() {
-    let bytes = encode(scene(200, 160), ImageFormat::Jpeg);
-    for short_side in [20, 200] {
-        assert_shows(&read(&bytes[..bytes.len() - 2], short_side).unwrap(), &scene(200, 160));
-        assert_shows(&read(&[&bytes[..], b"trailing video"].concat(), short_side).unwrap(), &scene(200, 160));
+    for bytes in [encode(scene(192, 128), ImageFormat::Jpeg), fixtures::fixture("progressive.jpg")] {
+        for short_side in [20, 200] {
+            assert_shows(&read(&bytes[..bytes.len() - 2], short_side).unwrap(), &scene(192, 128));
+            assert_shows(
+                &read(&[&bytes[..], b"trailing video"].concat(), short_side).unwrap(),
+                &scene(192, 128),
+            );
+        }
     }
 }
 
@@ -135,17 +148,74 @@ fn a_header_that_claims_billions_of_pixels_is_refused() {
 }
 
 #[test]
-fn damage_anywhere_gives_a_photo_or_a_cause() {
-    let mut rng = fastrand::Rng::with_seed(2);
-    for format in FORMATS {
-        let bytes = encode(scene(40, 24), format);
-        for _ in 0..100 {
-            let mut damaged = bytes.clone();
-            damaged[rng.usize(..bytes.len())] = rng.u8(..);
-            match read(&damaged, 8) {
-                Ok(photo) => assert!(!photo.pixels.is_empty()),
-                Err(cause) => assert!(!cause.to_string().is_empty()),
-            }
+fn a_jpeg_whose_header_overstates_its_size_is_refused() {
+    let baseline = (encode(scene(192, 128), ImageFormat::Jpeg), 0xc0);
+    for (mut jpeg, kind) in [baseline, (fixtures::fixture("progressive.jpg"), 0xc2)] {
+        let frame = jpeg.windows(2).position(|pair| pair == [0xff, kind]).unwrap();
+        jpeg[frame + 5..frame + 9].copy_from_slice(&[2, 0, 2, 0]);
+        assert_eq!(read(&jpeg, 20).err(), Some(DecodeError::Truncated));
+    }
+}
+
+#[test]
+fn single_pixels_and_long_lines_keep_their_size() {
+    for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::Tiff] {
+        for (width, height) in [(1, 1), (60_000, 1), (1, 60_000)] {
+            let photo =
+                read(&encode(RgbImage::from_pixel(width, height, Rgb([90; 3])), format), 336).unwrap();
+            assert_eq!([photo.size, photo.pixels.dimensions()], [(width, height); 2]);
+            assert!(photo.pixels.iter().all(|value| value.abs_diff(90) <= 1), "{format:?}");
         }
     }
+}
+
+#[test]
+fn an_srgb_profile_changes_no_pixel() {
+    let mut tagged = Vec::new();
+    let mut encoder = JpegEncoder::new(&mut tagged);
+    encoder.set_icc_profile(moxcms::ColorProfile::new_srgb().encode().unwrap()).unwrap();
+    scene(96, 64).write_with_encoder(encoder).unwrap();
+    assert_eq!(
+        read(&tagged, 64).unwrap().pixels,
+        read(&encode(scene(96, 64), ImageFormat::Jpeg), 64).unwrap().pixels
+    );
+}
+
+#[test]
+fn videos_are_not_images() {
+    let canon_film = b"\0\0\0\x18ftypcrx \0\0\0\x01crx isom\0\0\x60\0moov\0\0\0\x26CNCVCanonCRM0001";
+    for head in [&b"\0\0\0\x18ftypmp42\0\0\0\0isommp42"[..], b"\0\0\0\x14ftypqt  \0\0\0\0qt  ", canon_film] {
+        assert!(!is_image(head, Path::new("clip")));
+        assert_eq!(media_type(head, Path::new("clip.heic")), None);
+    }
+}
+
+#[test]
+fn a_panic_becomes_an_error_that_names_its_place() {
+    let outcome: Result<()> = panics::contain(|| panic!());
+    assert!(
+        matches!(outcome, Err(DecodeError::DecoderFailed(place)) if place.starts_with("vision/decode/tests"))
+    );
+}
+
+#[test]
+fn blocks_that_straddle_cells_give_the_means_of_the_whole() {
+    use canvas::{Alpha, Block, Canvas, Model};
+    let whole = scene(60, 45);
+    let mut canvas = Canvas::new((60, 45), 5, 3);
+    for corner in (0..45).step_by(16).flat_map(|y| (0..60).step_by(7).map(move |x| (x, y))) {
+        let samples = &whole.as_raw()[3 * (corner.1 * 60 + corner.0) as usize..];
+        canvas.paint(&Block {
+            samples,
+            stride: 180,
+            channels: 0..3,
+            bits: 8,
+            corner,
+            size: (7, 16),
+            halved: (false, false),
+        });
+    }
+    let got = canvas.into_samples(Model::Rgb, Alpha::None).into_srgb(&Profile::from_icc(None));
+    assert_eq!(got.dimensions(), (12, 9));
+    assert!(got.iter().zip(imageops::thumbnail(&whole, 12, 9).iter()).all(|(a, b)| a.abs_diff(*b) <= 1));
 }
