@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 import rawpy
+import tifffile
 from common import RELEASE, build
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 SIDE = 32
 # In levels of 255. A wrong turn, range, matrix or profile costs more.
@@ -32,14 +33,28 @@ def raw_preview(path: Path) -> Image.Image:
     return image.transpose(RAW_TURNS[flip]) if flip in RAW_TURNS else image
 
 
+def deep_tiff(path: Path) -> Image.Image:
+    """Pillow reads neither colour in floats nor every CMYK."""
+    with tifffile.TiffFile(path) as file:
+        samples, inks = file.asarray(), file.pages[0].photometric == tifffile.PHOTOMETRIC.SEPARATED
+    levels = (samples / (1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max)).clip(0, 1)
+    if inks:
+        opacity = levels[..., 4:].prod(-1, keepdims=True)
+        levels = (1 - levels[..., :3] * opacity) * (1 - levels[..., 3:4] * opacity)
+    return Image.fromarray((levels * 255).round().astype(np.uint8))
+
+
 def independent(path: Path, media_type: str | None, scratch: Path) -> Image.Image:
-    """The upright picture according to LibRaw, libjxl or Pillow with libheif."""
+    """The upright picture according to LibRaw, libjxl, Pillow with libheif, or tifffile."""
     if media_type == "image/x-dcraw":
         return raw_preview(path)
     if media_type == "image/jxl":
         subprocess.run(["djxl", path, scratch / "djxl.png"], capture_output=True, check=True)
         return Image.open(scratch / "djxl.png")
-    return ImageOps.exif_transpose(Image.open(path))
+    try:
+        return ImageOps.exif_transpose(Image.open(path))
+    except UnidentifiedImageError:
+        return deep_tiff(path)
 
 
 def as_a_viewer_shows(image: Image.Image) -> Image.Image:
@@ -62,7 +77,9 @@ def as_a_viewer_shows(image: Image.Image) -> Image.Image:
 
 
 def difference(ours: Image.Image, theirs: Image.Image) -> tuple[float, float]:
-    first, second = (np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC), float) for image in (ours, theirs))
+    first, second = (
+        np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC), float) for image in (ours, theirs)
+    )
     return float(np.abs(first - second).mean()), float(np.abs(first - second).max())
 
 
@@ -85,7 +102,7 @@ def main() -> None:
             report = reports[path]
             try:
                 theirs = as_a_viewer_shows(independent(path, report["type"], Path(folder)))
-            except Exception as error:  # Each decoder fails in its own way.
+            except Exception as error:  # noqa: BLE001 (each decoder fails in its own way)
                 verdict, detail = "no oracle", f"{report.get('error', 'findspot reads it')}; {error}"
             else:
                 if "error" in report:

@@ -30,7 +30,11 @@ pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored> {
         return Err(DecodeError::Truncated);
     }
     if memmem::rfind(scans, END_MARKER).is_some() {
-        return read(&mut decoder, short_side, pixels > USUAL_PIXELS_PER_BYTE * bytes.len() as u64);
+        let is_suspect = pixels > USUAL_PIXELS_PER_BYTE * bytes.len() as u64;
+        return match read(&mut decoder, short_side, is_suspect) {
+            Err(DecodeError::Damaged(_)) if is_suspect => read(&mut open(bytes)?, short_side, false),
+            outcome => outcome,
+        };
     }
 
     // If only the end marker is missing, the file passes a strict reading once it has one. Zeros
@@ -134,7 +138,7 @@ impl From<DecodeErrors> for DecodeError {
     fn from(error: DecodeErrors) -> Self {
         match error {
             _ if error.is_recoverable_eof() => Self::Truncated,
-            DecodeErrors::Unsupported(scheme) => Self::unsupported(format!("{scheme:?}").trim()),
+            DecodeErrors::Unsupported(_) => Self::unsupported("JPEG with arithmetic or hierarchical coding"),
             other => Self::damaged(other),
         }
     }

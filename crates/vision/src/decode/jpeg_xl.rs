@@ -10,10 +10,8 @@ use jxl::api::{
 };
 
 use super::canvas::{Alpha, Block, Canvas, Model};
-use super::{DecodeError, Profile, Result, Stored, area, excess, memory};
+use super::{DecodeError, Profile, Result, Size, Stored, area, excess, memory};
 
-/// What the decoder holds for each sample of a lossless picture, which is its worst case.
-const WORKING_BYTES: u64 = 4;
 const MAX_EXIF_BYTES: u64 = 1 << 20;
 
 pub(super) fn decode(mut bytes: &[u8], short_side: u32) -> Result<Stored> {
@@ -39,35 +37,51 @@ pub(super) fn decode(mut bytes: &[u8], short_side: u32) -> Result<Stored> {
     let size = (side(info.size.0)?, side(info.size.1)?);
     memory::check(size)?;
     let (channels, factor) = (color_type.samples_per_pixel(), excess(size, short_side));
+    let is_deep = info.bit_depth.bits_per_sample() > 8;
+    let deep = JxlDataFormat::U16 { endianness: Endianness::native(), bit_depth: 16 };
     decoder.set_pixel_format(JxlPixelFormat {
         color_type,
-        color_data_format: Some(JxlDataFormat::U16 { endianness: Endianness::native(), bit_depth: 16 }),
+        color_data_format: Some(if is_deep { deep } else { JxlDataFormat::U8 { bit_depth: 8 } }),
         extra_channel_format: vec![None; info.extra_channels.len()],
     })?;
     let icc = decoder.output_color_profile().and_then(|profile| profile.try_as_icc());
     let profile = Profile::from_icc(icc.as_deref().map(Vec::as_slice));
 
-    let per_pixel = 2 * channels as u64 + WORKING_BYTES * (3 + info.extra_channels.len() as u64);
-    let memory = memory::reserve(area(size) * per_pixel + Canvas::bytes(size, factor, channels))?;
+    // For each sample: the output, a working copy twice as wide, and a float for the next frame's use.
+    let per_sample = if is_deep { 6 } else { 3 } + if info.animation.is_some() { 4 } else { 0 };
+    let frame_bytes = area(size) * (3 + info.extra_channels.len() as u64) * per_sample;
+    let memory = memory::reserve(frame_bytes + Canvas::bytes(size, factor, channels))?;
     advance(&mut decoder, &mut bytes, None)?;
-    let stride = info.size.0 * channels;
-    let mut samples = vec![0u16; stride * info.size.1];
-    let buffer = JxlOutputBuffer::new(bytemuck::cast_slice_mut(&mut samples), info.size.1, 2 * stride);
-    advance(&mut decoder, &mut bytes, Some(&mut [buffer]))?;
-
     let mut canvas = Canvas::new(size, factor, channels);
+    let paint = if is_deep { paint_frame::<u16> } else { paint_frame::<u8> };
+    paint(&mut decoder, bytes, size, channels, &mut canvas)?;
+    let samples = canvas.into_samples(model, if has_alpha { Alpha::Premultiplied } else { Alpha::None });
+    // The decoder has followed the codestream's orientation, which overrules EXIF's.
+    Ok(Stored { samples, profile, size, orientation: Orientation::NoTransforms, memory })
+}
+
+fn paint_frame<T: bytemuck::Pod + Into<u32>>(
+    decoder: &mut JxlDecoder,
+    mut bytes: &[u8],
+    size: Size,
+    channels: usize,
+    canvas: &mut Canvas,
+) -> Result<()> {
+    let (stride, rows) = (size.0 as usize * channels, size.1 as usize);
+    let mut samples = vec![T::zeroed(); stride * rows];
+    let buffer = JxlOutputBuffer::new(bytemuck::cast_slice_mut(&mut samples), rows, size_of::<T>() * stride);
+    advance(decoder, &mut bytes, Some(&mut [buffer]))?;
+    let (channels, bits) = (0..channels, 8 * size_of::<T>() as u8);
     canvas.paint(&Block {
         samples: &samples,
         stride,
-        channels: 0..channels,
-        bits: 16,
+        channels,
+        bits,
         corner: (0, 0),
         size,
         halved: (false, false),
     });
-    let samples = canvas.into_samples(model, if has_alpha { Alpha::Premultiplied } else { Alpha::None });
-    // The decoder has followed the codestream's orientation, which overrules EXIF's.
-    Ok(Stored { samples, profile, size, orientation: Orientation::NoTransforms, memory })
+    Ok(())
 }
 
 /// From a plain box, or from one compressed with Brotli.

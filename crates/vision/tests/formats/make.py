@@ -93,7 +93,9 @@ ycck = imagecodecs.jpeg8_encode(inverted, colorspace="CMYK", outcolorspace="YCCK
 
 tifffile.imwrite(HERE / "tiles.tif", SCENE, tile=(80, 80), compression="lzw", predictor=True, bigtiff=True)
 planes = deep.transpose(2, 0, 1)
-tifffile.imwrite(HERE / "planes.tif", planes, planarconfig="separate", photometric="rgb", compression="zlib", byteorder=">")
+tifffile.imwrite(
+    HERE / "planes.tif", planes, planarconfig="separate", photometric="rgb", compression="zlib", byteorder=">"
+)
 tifffile.imwrite(HERE / "float.tif", (SCENE / 255).astype(np.float32), photometric="rgb", compression="zlib")
 palette = np.pad(COLOURS.astype(np.uint16) * 257, ((0, 252), (0, 0))).T
 tifffile.imwrite(HERE / "palette.tif", QUARTERS, colormap=palette, compression="zlib", rowsperstrip=50)

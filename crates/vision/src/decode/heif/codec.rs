@@ -8,6 +8,7 @@ use hpvcd::{ChromaFormat, FrameYuv, SampleBuf, VideoDecoder};
 use rusty_av1d::{InloopFilterType, PixelLayout, PlanarImageComponent, Settings};
 
 use super::container::Tile;
+use super::sequence_parameters::coded_size;
 use crate::decode::canvas::{Block, Canvas};
 use crate::decode::{DecodeError, Result, Size, area};
 
@@ -82,39 +83,12 @@ impl Codecs {
     }
 
     fn decode_hevc(&mut self, tile: &Tile, configuration: &BoxHeader) -> Result<Frame> {
-        let configuration = hvcc::parse(configuration)?;
-        let mut units = configuration.parameter_sets();
-        units.extend(configuration.split_nals(&tile.data).map_err(DecodeError::damaged)?);
-        let mut stream = Vec::new();
-        let mut pictures = 0;
-        for unit in units {
-            let &[first, second, third, ..] = unit else { continue };
-            let (kind, is_base_layer) = (first >> 1, first & 1 == 0 && second >> 3 == 0);
-            // The sequence's parameters decide what the decoder allocates, whatever the container says.
-            if is_base_layer && kind == hvcc::NAL_SPS {
-                let coded = heic_rs::hevc::probe(&[unit]).map_err(DecodeError::damaged)?;
-                match area((coded.width, coded.height)) {
-                    pixels if pixels > padded_area(tile.size) => return Err(wrong_size()),
-                    pixels if pixels > MAX_HEVC_PIXELS => {
-                        return Err(DecodeError::unsupported("HEIC above 67 megapixels without tiles"));
-                    }
-                    _ => {}
-                }
-            }
-            // A slice's first bit says that it starts a picture, and one is enough.
-            pictures += u32::from(is_base_layer && kind < hvcc::NAL_VPS && third >> 7 == 1);
-            if is_base_layer && pictures <= 1 {
-                stream.extend([&[0, 0, 0, 1], unit].into_iter().flatten());
-            }
-        }
+        let stream = first_picture(tile, configuration)?;
         // With one thread it decodes on the caller's, and its only worker sleeps.
         let decoder = self.hevc.get_or_insert_with(|| VideoDecoder::with_threads(1));
         let frame = decoder.decode(&stream).map_err(DecodeError::damaged)?.pop();
         let frame = frame.ok_or(DecodeError::damaged("a tile holds no picture"))?;
         let size = (frame.width() as u32, frame.height() as u32);
-        if area(size) > padded_area(tile.size) {
-            return Err(wrong_size());
-        }
         let colours = frame.color();
         let description = Description {
             codes: Codes {
@@ -198,6 +172,32 @@ impl Frame {
             }
         }
     }
+}
+
+/// An HEVC tile as a stream that holds one picture, of no more than the tile's size.
+fn first_picture(tile: &Tile, configuration: &BoxHeader) -> Result<Vec<u8>> {
+    let configuration = hvcc::parse(configuration).map_err(DecodeError::damaged)?;
+    let mut units = configuration.parameter_sets();
+    units.extend(configuration.split_nals(&tile.data).map_err(DecodeError::damaged)?);
+    let (mut stream, mut pictures) = (Vec::new(), 0);
+    for unit in units {
+        let &[first, second, third, ..] = unit else { continue };
+        let (kind, is_base_layer) = (first >> 1, first & 1 == 0 && second >> 3 == 0);
+        // A slice's first bit says that it starts a picture.
+        pictures += u32::from(is_base_layer && kind < hvcc::NAL_VPS && third >> 7 == 1);
+        if !is_base_layer || pictures > 1 {
+            continue;
+        }
+        if kind == hvcc::NAL_SPS {
+            let pixels = coded_size(unit).map(area).filter(|&pixels| pixels <= padded_area(tile.size));
+            if pixels.ok_or_else(wrong_size)? > MAX_HEVC_PIXELS {
+                return Err(DecodeError::unsupported("HEIC above 67 megapixels without tiles"));
+            }
+        }
+        stream.extend_from_slice(&[0, 0, 0, 1]);
+        stream.extend_from_slice(unit);
+    }
+    Ok(stream)
 }
 
 fn property<'a>(tile: &'a Tile, name: &[u8; 4]) -> Option<&'a BoxHeader<'a>> {

@@ -12,7 +12,7 @@ use heic_rs::props::simple::{AuxKind, parse_auxc, parse_ispe};
 use super::codec::Codes;
 use super::track;
 use crate::decode::canvas::Alpha;
-use crate::decode::{DecodeError, Result, Size, area, memory};
+use crate::decode::{DecodeError, Result, Size, memory};
 
 /// Cameras write one or two.
 const MAX_THUMBNAILS: usize = 4;
@@ -76,12 +76,14 @@ impl<'a> Picture<'a> {
         Ok(Self { size: tile.size, properties: tile.properties.clone(), tiles: vec![tile], columns: 1 })
     }
 
-    /// Where each tile goes.
-    pub fn corners(&self) -> impl Iterator<Item = (u32, u32)> {
-        let corner = |(index, tile): (u32, &Tile)| {
-            (index % self.columns * tile.size.0, index / self.columns * tile.size.1)
-        };
-        (0..).zip(&self.tiles).map(corner)
+    /// The tiles that show, each with its corner.
+    pub fn placed_tiles(&self) -> impl Iterator<Item = (&Tile<'a>, (u32, u32))> {
+        self.tiles.iter().zip(0u32..).filter_map(|(tile, index)| {
+            let start =
+                |place: u32, side: u32, whole: u32| place.checked_mul(side).filter(|&start| start < whole);
+            let left = start(index % self.columns, tile.size.0, self.size.0)?;
+            Some((tile, (left, start(index / self.columns, tile.size.1, self.size.1)?)))
+        })
     }
 
     pub fn icc(&self) -> Option<&'a [u8]> {
@@ -147,10 +149,13 @@ impl<'a> Items<'a> {
         for &id in self.inputs(id) {
             let tile = self.tile(id)?;
             copied += if let Cow::Owned(copy) = &tile.data { copy.len() } else { 0 };
-            // The last tile in each direction must reach the edge, and must start before it.
-            let fits = |side: u32, count: u32, whole: u32| side > 0 && whole.div_ceil(side) == count;
-            let covers = fits(tile.size.0, grid.columns, size.0) && fits(tile.size.1, grid.rows, size.1);
-            if !covers || copied > self.bytes.len() || area(tile.size) > memory::MAX_PIXELS {
+            memory::check(tile.size)?;
+            let covers =
+                size.0.div_ceil(tile.size.0) <= grid.columns && size.1.div_ceil(tile.size.1) <= grid.rows;
+            if !covers
+                || tiles.first().is_some_and(|first| first.size != tile.size)
+                || copied > self.bytes.len()
+            {
                 return Err(DecodeError::damaged("its tiles do not fit its size"));
             }
             tiles.push(tile);

@@ -3,6 +3,7 @@
 mod codec;
 mod container;
 mod geometry;
+mod sequence_parameters;
 mod track;
 
 use image::metadata::Orientation;
@@ -45,7 +46,7 @@ fn read(
     let mut codecs = Codecs::new(factor);
     let mut paint = |picture: &Picture, channels: std::ops::Range<usize>| {
         let mut described = None;
-        for (tile, corner) in picture.tiles.iter().zip(picture.corners()) {
+        for (tile, corner) in picture.placed_tiles() {
             let frame = codecs.decode(tile)?;
             frame.paint(&mut canvas, channels.clone(), corner, tile.size);
             described = Some(frame.description);

@@ -75,6 +75,24 @@ fn a_half_copied_file_is_called_so() {
 }
 
 #[test]
+fn a_thumbnail_serves_only_when_it_is_large_enough() {
+    let height = |short_side| read(&fixture("thumbnail.heic"), short_side).unwrap().pixels.height();
+    // The main picture would be reduced to 42 rows for the first.
+    assert_eq!([height(40), height(65)], [64, 128]);
+}
+
+#[test]
+fn broken_exif_loses_no_picture() {
+    for kind in ["jpg", "webp", "heic", "avif"] {
+        let mut bytes = fixture(&format!("turned-dated.{kind}"));
+        let header = memchr::memmem::find(&bytes, b"MM\0*").unwrap();
+        bytes[header + 4..header + 24].fill(0xee);
+        assert_eq!(area(read(&bytes, 32).unwrap().size), 192 * 128, "{kind}");
+        assert_eq!(date_taken(&bytes), None, "{kind}");
+    }
+}
+
+#[test]
 fn a_video_may_follow_a_heic() {
     let motion_photo = [&fixture("grid.heic")[..], b"\0\x10\0\0mpvd\0\0\0\x18ftypmp42"].concat();
     assert_shows(&read(&motion_photo, 32).unwrap(), &scene(192, 128));

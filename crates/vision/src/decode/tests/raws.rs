@@ -3,6 +3,7 @@
 use super::fixtures::{TAKEN, fixture};
 use super::*;
 
+const LITTLE: &[u8] = b"II*\0\0\0\0\0";
 const TIME: &[u8] = b"2019:03:04 05:06:07\0";
 
 /// A tag's value: a number, or bytes that the writer stores elsewhere.
@@ -101,7 +102,6 @@ fn boxed(name: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {
 
 /// In each, the largest preview shows the scene on its side and the thumbnail is black.
 pub(super) fn raws() -> Vec<(String, Vec<u8>)> {
-    const LITTLE: &[u8] = b"II*\0\0\0\0\0";
     let sideways = imageops::rotate270(&scene(192, 128));
     let preview = encode(sideways.clone(), ImageFormat::Jpeg);
     let thumbnail = encode(RgbImage::new(16, 24), ImageFormat::Jpeg);
@@ -206,8 +206,16 @@ fn a_half_copied_raw_is_called_so() {
 }
 
 #[test]
+fn a_dng_may_have_its_preview_in_jpeg_xl() {
+    let mut file = Writer::new(LITTLE);
+    let mut tags = file.strip(&fixture("bare.jxl"), (192, 128), 52546, 2);
+    tags.push((0xc612, Long(0x0701)));
+    assert_shows(&read(&file.finish(tags, 0), 32).unwrap(), &imageops::rotate90(&scene(192, 128)));
+}
+
+#[test]
 fn a_raw_without_a_preview_says_so() {
-    let mut file = Writer::new(b"II*\0\0\0\0\0");
+    let mut file = Writer::new(LITTLE);
     let tags = file.strip(&[0; 128], (8, 8), 1, 32803);
     assert_eq!(read(&file.finish(tags, 0), 32).err(), Some(DecodeError::NoPreview));
 }
