@@ -16,8 +16,9 @@ import numpy as np
 import pillow_heif
 import rawpy
 import tifffile
-from common import RELEASE, build
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from common import RELEASE, build
 
 SIDE = 32
 # In levels of 255. A wrong turn, range, matrix or profile costs more.

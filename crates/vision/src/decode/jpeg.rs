@@ -13,8 +13,7 @@ use super::{DecodeError, Profile, Result, Samples, Size, Stored, area, excess, e
 
 const SCAN_MARKER: &[u8] = &[0xff, 0xda];
 const END_MARKER: &[u8] = &[0xff, 0xd9];
-/// Photos seldom have more pixels to the byte. A header that overstates the size does, and a
-/// strict reading finds it out.
+/// Photos seldom have more pixels to the byte.
 const USUAL_PIXELS_PER_BYTE: u64 = 16;
 
 type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
@@ -29,19 +28,30 @@ pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored> {
     if pixels / 64 / 8 > first_scan.unwrap_or(scans.len()) as u64 {
         return Err(DecodeError::Truncated);
     }
-    if memmem::rfind(scans, END_MARKER).is_some() {
-        let is_suspect = pixels > USUAL_PIXELS_PER_BYTE * bytes.len() as u64;
-        return match read(&mut decoder, short_side, is_suspect) {
-            Err(DecodeError::Damaged(_)) if is_suspect => read(&mut open(bytes)?, short_side, false),
-            outcome => outcome,
-        };
+    if memmem::rfind(scans, END_MARKER).is_none() {
+        return read_unended(bytes, scans, info.sof.is_progressive(), short_side);
     }
+    if pixels <= USUAL_PIXELS_PER_BYTE * bytes.len() as u64 {
+        let stored = read(&mut decoder, short_side, false)?;
+        if !has_blank_end(&stored.samples) {
+            return Ok(stored);
+        }
+    }
+    drop(decoder);
+    // The header may overstate the size. Only a strict reading tells whether the data runs out.
+    let strictly = read(&mut open(bytes)?, short_side, true);
+    match strictly {
+        Err(DecodeError::Damaged(_)) => read(&mut open(bytes)?, short_side, false),
+        outcome => outcome,
+    }
+}
 
-    // If only the end marker is missing, the file passes a strict reading once it has one. Zeros
-    // would pass too, and some programs fill a file with them before they copy into it.
+/// If only the end marker is missing, the file passes a strict reading once it has one.
+fn read_unended(bytes: &[u8], scans: &[u8], is_progressive: bool, short_side: u32) -> Result<Stored> {
+    // Zeros would pass too, and some programs fill a file with them before they copy into it.
     let written =
         &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| bytes.len().min(last + 8))];
-    if info.sof.is_progressive() {
+    if is_progressive {
         // Here a marker would end a scan at any point, so see whether the last one ends by itself.
         let padded = [written, &[0; 16]].concat();
         let mut trial = open(&padded)?;
@@ -57,6 +67,11 @@ pub(super) fn decode(bytes: &[u8], short_side: u32) -> Result<Stored> {
         DecodeError::Damaged(_) => DecodeError::Truncated,
         other => other,
     })
+}
+
+/// Whether the last eighth is the grey of missing data.
+fn has_blank_end(samples: &Samples) -> bool {
+    matches!(samples, Samples::Rgb(pixels) if pixels.as_raw()[pixels.len() * 7 / 8..].iter().all(|&value| value == 128))
 }
 
 pub(super) fn exif(bytes: &[u8]) -> Option<Vec<u8>> {

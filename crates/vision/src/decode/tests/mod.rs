@@ -158,6 +158,17 @@ fn a_jpeg_whose_header_overstates_its_size_is_refused() {
 }
 
 #[test]
+fn a_jpeg_cut_short_is_refused_even_with_an_end_marker_but_a_grey_one_is_not() {
+    let bytes = encode(scene(200, 160), ImageFormat::Jpeg);
+    assert_eq!(
+        read(&[&bytes[..bytes.len() / 2], b"\xff\xd9"].concat(), 20).err(),
+        Some(DecodeError::Truncated)
+    );
+    let grey = RgbImage::from_pixel(64, 64, Rgb([128; 3]));
+    assert_shows(&read(&encode(grey.clone(), ImageFormat::Jpeg), 20).unwrap(), &grey);
+}
+
+#[test]
 fn single_pixels_and_long_lines_keep_their_size() {
     for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::Tiff] {
         for (width, height) in [(1, 1), (60_000, 1), (1, 60_000)] {
