@@ -157,3 +157,38 @@ fn a_name_that_is_not_utf8_works_as_an_argument_and_through_json() {
     sandbox.json(&["refine", "s", "--no", hit["path"].as_str().unwrap(), "--all"]);
     assert_eq!(sandbox.json(&["searches"])[0]["no"], 1);
 }
+
+/// As much of a Fujifilm RAW as holds its preview.
+fn raw_of(photo: &image::RgbImage) -> Vec<u8> {
+    let mut preview = std::io::Cursor::new(Vec::new());
+    photo.write_to(&mut preview, image::ImageFormat::Jpeg).unwrap();
+    let place = [160, preview.get_ref().len() as u32].map(u32::to_be_bytes).concat();
+    [&b"FUJIFILMCCD-RAW 0201"[..], &[0; 64], &place, &[0; 68], preview.get_ref(), &[7; 999]].concat()
+}
+
+#[test]
+fn a_raw_and_its_twin_are_one_hit_with_one_judgement() {
+    let sandbox = Sandbox::with_library();
+    let shot = scene(40, Some(YELLOW), Some(RED));
+    sandbox.write("photos/DSC_1.RAF", raw_of(&shot));
+    sandbox.write("photos/red-0.raf", raw_of(&scene(41, Some(BLUE), Some(YELLOW))));
+    sandbox.index("photos");
+    assert_eq!(counts(&sandbox), (26, 0));
+    sandbox.json(&["search", "like:photos/red-1.png", "--save", "s"]);
+    sandbox.json(&["refine", "s", "--yes", "photos/DSC_1.RAF"]);
+    let first = || {
+        sandbox.index("photos");
+        let hits = sandbox.json(&["refine", "s", "--all"]);
+        assert_eq!((hits.len(), &hits[0]["judgement"]), (26, &json!("yes")));
+        (hits[0]["path"].clone(), hits[0]["copies"].clone())
+    };
+    let (raw, jpeg) = (sandbox.path("photos/DSC_1.RAF"), sandbox.path("photos/dsc_1.jpg"));
+    sandbox.save(&jpeg, &shot);
+    assert_eq!(first(), (json!(jpeg), json!([raw])));
+    assert_eq!(sandbox.found(&["name:*.raf", "--all"]), ["DSC_1", "red-0"]);
+    sandbox.json(&["refine", "s", "--clear", "photos/dsc_1.jpg", "--all"]);
+    assert!(sandbox.json(&["searches", "show", "s"]).is_empty());
+    sandbox.json(&["refine", "s", "--yes", "photos/dsc_1.jpg"]);
+    fs::remove_file(&jpeg).unwrap();
+    assert_eq!(first(), (json!(raw), json!(null)));
+}

@@ -256,7 +256,13 @@ impl Searcher {
     }
 
     fn member_hit(&self, (photo, region): Member, score: f32, cluster: u32) -> Result<Option<Hit>> {
-        self.hit_on(photo, score, region.map(|region| (region, format!("cluster:{cluster}"))), None)
+        self.hit_on(
+            &self.library.catalog(),
+            photo,
+            score,
+            region.map(|region| (vec![region], format!("cluster:{cluster}"))),
+            None,
+        )
     }
 }
 

@@ -41,13 +41,15 @@ pub struct LearnReport {
 impl Library {
     /// Rebuilds the trees, the codes and the search space now. `outliers` holds for later builds too.
     pub fn learn(&self, outliers: Option<KeptOutliers>) -> Result<LearnReport> {
-        let (started, searcher) = (Instant::now(), self.searcher()?);
+        // A library without photos may have no folder to lock.
+        drop(self.searcher()?);
+        let started = Instant::now();
         let learning = self.learning_lock()?;
         learning.lock().map_err(Error::io(self.folder()))?;
-        searcher.rebuild_trees(&self.row_writer()?)?;
-        let tree_seconds = started.elapsed().as_secs_f32();
         self.update_codes(&self.row_writer()?, true)?;
-        let code_seconds = started.elapsed().as_secs_f32() - tree_seconds;
+        let (code_seconds, searcher) = (started.elapsed().as_secs_f32(), self.searcher()?);
+        searcher.rebuild_trees(&self.row_writer()?)?;
+        let tree_seconds = started.elapsed().as_secs_f32() - code_seconds;
         outliers.map_or(Ok(()), |kept| self.catalog().set_kept_outliers(kept))?;
         let (built, trees) = (searcher.rebuild_search_space()?, searcher.trees()?);
         Ok(LearnReport {

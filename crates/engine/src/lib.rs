@@ -21,6 +21,8 @@ pub mod eval;
 mod feedback;
 mod file_cache;
 mod folders;
+#[cfg(test)]
+mod fuzz;
 mod index;
 mod keywords;
 mod learn;

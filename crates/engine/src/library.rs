@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use findspot_vision::{Extraction, Extractor, Features, Mask, ModelStore, Ring};
+use findspot_vision::{Extraction, Extractor, Features, ModelStore, Outlines};
 use image::RgbImage;
 
 use crate::catalog::{self, Catalog, Lease, Pool};
@@ -40,7 +40,7 @@ pub(crate) struct Shared {
     pub pixels: Recent<ContentHash, Arc<RgbImage>, 16>,
     /// By photo, and the bits of a box's edges.
     pub extractions: Recent<(ContentHash, Option<[u32; 4]>), Extraction, 64>,
-    pub outlines: Recent<ContentHash, Vec<(Mask, Vec<Ring>)>, 1024>,
+    pub outlines: Recent<ContentHash, Arc<Outlines>, 64>,
     pub texts: Recent<String, Vec<f32>, 256>,
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use findspot_vision::{Cores, DecodeError, Extraction, Mask, Rect, Region};
+use findspot_vision::{Cores, DecodeError, Extraction, Mask, Rect, Region, Ring, outlines};
 use image::RgbImage;
 
 use crate::catalog::StoredPhoto;
@@ -36,6 +36,24 @@ impl Library {
     pub fn regions(&self, photo: &PhotoName) -> Result<Vec<Mask>> {
         let extraction = self.extraction(&self.source(photo)?, None)?;
         Ok(extraction.regions.into_iter().map(|region| region.mask).collect())
+    }
+
+    /// For each group of a photo's regions, numbered from one, the lines around them together. They
+    /// follow the photo's edges, unless it is out of reach.
+    pub fn outlines(&self, photo: &PhotoName, groups: &[Vec<usize>]) -> Result<Vec<Vec<Ring>>> {
+        let (source, masks) = (self.source(photo)?, self.regions(photo)?);
+        if let Some(&asked) = groups.iter().flatten().find(|number| !(1..=masks.len()).contains(number)) {
+            return Err(Error::NoSuchRegion { photo: photo.clone(), asked, count: masks.len() });
+        }
+        let fine = self
+            .0
+            .outlines
+            .get_or(source.hash, || Ok::<_, Error>(Arc::new(outlines(&*self.pixels(&source)?, &masks))));
+        let rings = |group: &Vec<usize>| match &fine {
+            Ok(fine) => fine.rings(|region| group.contains(&(region + 1))),
+            Err(_) => Mask::union(group.iter().map(|number| &masks[number - 1])).rings(),
+        };
+        Ok(groups.iter().map(rings).collect())
     }
 
     /// Keeps a photo from outside for a while, so that its id can name it.

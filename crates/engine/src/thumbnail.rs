@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use findspot_vision::{Mask, Ring, outlines, resize};
+use findspot_vision::resize;
 use image::RgbImage;
 use jpeg_encoder::{ColorType, Encoder};
 use serde::Deserialize;
 
 use crate::photo_file::PhotoFile;
-use crate::{ContentId, Error, Library, PhotoName, Result};
+use crate::{ContentId, Error, Library, Result};
 
 const QUALITY: u8 = 85;
 /// A long photo's longer side is held to this many times the size.
@@ -56,11 +56,15 @@ pub struct Original {
     pub bytes: Vec<u8>,
 }
 
+/// By what factor a photo is larger than a picture of `short_side`.
+fn excess((width, height): (u32, u32), short_side: u32) -> f32 {
+    (width.min(height) as f32).max(width.max(height) as f32 / MAX_ASPECT as f32) / short_side as f32
+}
+
 /// Reduced, if need be, to a shorter side of `short_side`.
 pub(crate) fn jpeg(pixels: &RgbImage, short_side: u32) -> Vec<u8> {
     let (width, height) = pixels.dimensions();
-    let excess =
-        (width.min(height) as f32).max(width.max(height) as f32 / MAX_ASPECT as f32) / short_side as f32;
+    let excess = excess((width, height), short_side);
     let side = |pixels: u32| (pixels as f32 / excess).round() as u32;
     let reduced = (excess > 1.0).then(|| resize(pixels, side(width), side(height)));
     let (pixels, mut jpeg) = (reduced.as_ref().unwrap_or(pixels), Vec::new());
@@ -74,9 +78,8 @@ impl Library {
     /// An upright sRGB JPEG of a photo. Up to `cache_bytes` of them are kept in the library's folder.
     pub fn thumbnail(&self, id: ContentId, size: Size, cache_bytes: u64) -> Result<Vec<u8>> {
         // A photo that has left the library leaves the page too.
-        if self.catalog().photo(id)?.is_some()
-            && let Some(cached) = self.cached_thumbnail(id, size)
-        {
+        let photo = self.catalog().photo(id)?;
+        if let Some(cached) = photo.as_ref().and_then(|_| self.cached_thumbnail(id, size)) {
             return Ok(cached);
         }
         let (file, is_original) = match self.file_of(id) {
@@ -85,7 +88,13 @@ impl Library {
             }
             file => (file?, true),
         };
-        let jpeg = jpeg(&file.decode(size.short_side())?.pixels, size.short_side());
+        // Of a panorama, no more is decoded than is shown.
+        let shown = |(width, height): (u32, u32)| {
+            (width.min(height) as f32 / excess((width, height), size.short_side())).round() as u32
+        };
+        let short_side =
+            photo.map_or(size.short_side(), |photo| shown(photo.size).clamp(1, size.short_side()));
+        let jpeg = jpeg(&file.decode(short_side)?.pixels, size.short_side());
         if is_original && size != Size::Full {
             self.cache_thumbnail(id, size, &jpeg, cache_bytes);
         }
@@ -95,21 +104,8 @@ impl Library {
     /// The file, checked to be the very photo.
     pub fn original(&self, id: ContentId) -> Result<Original> {
         let PhotoFile { path, bytes } = self.file_of(id)?;
-        let media_type = image::guess_format(&bytes).ok().map(|format| format.to_mime_type());
+        let media_type = findspot_vision::media_type(&bytes, &path);
         Ok(Original { media_type: media_type.unwrap_or("application/octet-stream"), path, bytes })
-    }
-
-    /// Each region of a photo, with rings that follow the photo's edges.
-    pub fn outlines(&self, photo: &PhotoName) -> Result<Vec<(Mask, Vec<Ring>)>> {
-        let (source, masks) = (self.source(photo)?, self.regions(photo)?);
-        self.0.outlines.get_or(source.hash, || {
-            let outlines = self.pixels(&source).map(|pixels| outlines(&pixels, &masks));
-            let rings = |region: usize| match &outlines {
-                Ok(outlines) => outlines.rings(region),
-                Err(_) => masks[region].rings(),
-            };
-            Ok((0..masks.len()).map(|region| (masks[region].clone(), rings(region))).collect())
-        })
     }
 
     /// A power cut may have left the file short of its end marker.

@@ -35,7 +35,7 @@ impl Photo {
     }
 
     pub(crate) fn outside(id: ContentId, size: (u32, u32), bytes: &[u8]) -> Self {
-        let taken = findspot_vision::date_taken(bytes).map(DateTime::from);
+        let taken = findspot_vision::date_taken(bytes);
         Self::new(id, size, taken, "upload".as_ref(), Timestamp::now().as_nanosecond() as i64)
     }
 }

@@ -90,6 +90,13 @@ impl Mask {
         masks
     }
 
+    /// The cells that any of `masks`, which share a grid, holds.
+    pub fn union<'a>(masks: impl IntoIterator<Item = &'a Self>) -> Self {
+        let both =
+            |a: Self, b: Self| Self::from_fn(a.bytes[0], a.bytes[1], |cell| a.holds(cell) || b.holds(cell));
+        masks.into_iter().cloned().reduce(both).unwrap_or_else(|| Self::from_fn(1, 1, |_| false))
+    }
+
     /// The stored form.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes

@@ -36,9 +36,9 @@ pub struct Outlines {
 }
 
 impl Outlines {
-    /// The lines around a region, counted from zero.
-    pub fn rings(&self, region: usize) -> Vec<crate::Ring> {
-        crate::contour::rings(self.width, self.height, |point| self.labels[point] == region)
+    /// The lines around the regions, counted from zero, that are `wanted`.
+    pub fn rings(&self, wanted: impl Fn(usize) -> bool) -> Vec<crate::Ring> {
+        crate::contour::rings(self.width, self.height, |point| wanted(self.labels[point]))
     }
 
     /// The region of each pixel, row by row, at any size, with borders smoothed between points.

@@ -1,4 +1,4 @@
-import type { Hit, Outline, Region } from "../api/types";
+import type { Hit, Outline } from "../api/types";
 import { hueOf } from "../query/hues";
 import { classes } from "../ui/format";
 import { CANVAS, outlineOf, pathOf, WHOLE } from "./geometry";
@@ -33,11 +33,10 @@ export function Spotlight({ traces, class: name }: { traces: Trace[]; class?: st
 }
 
 /** Where a hit matched, by the fine outlines if they have come. Two terms may share a region. */
-export function matchTraces({ regions }: Hit, fine: Region[] | undefined): Trace[] {
-  return regions
-    .filter((region, at) => regions.findIndex(({ id }) => id === region.id) === at)
-    .map((coarse) => ({
-      outline: (fine?.find(({ id }) => id === coarse.id) ?? coarse).outline,
-      hue: hueOf(coarse.term),
-    }));
+export function matchTraces({ regions }: Hit, fine: Outline[] | undefined): Trace[] {
+  return regions.flatMap(({ id, extent, term }, at) =>
+    regions.findIndex((region) => region.id === id) === at
+      ? [{ outline: fine?.[at] ?? extent.outline, hue: hueOf(term) }]
+      : [],
+  );
 }

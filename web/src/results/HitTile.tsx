@@ -2,7 +2,7 @@ import { Layers } from "lucide-preact";
 import type { Hit } from "../api/types";
 import { hitView } from "../app/preferences";
 import { PhotoLink } from "../grid/PhotoLink";
-import { useRegions } from "../photo/regions";
+import { useFineOutlines } from "../photo/regions";
 import { matchTraces, Spotlight } from "../photo/Spotlight";
 import { Crop, Thumbnail } from "../photo/Thumbnail";
 import { classes } from "../ui/format";
@@ -21,12 +21,12 @@ interface Props {
 export function HitTile({ hit, list, session, isInOpenStack, isIdle }: Props) {
   const { photo, regions, stack } = hit;
   const isCrop = hitView.value === "crop";
-  const fine = useRegions(photo.id, isIdle && !isCrop && regions.length > 0 ? "idle" : "never");
+  const fine = useFineOutlines(hit, isIdle && !isCrop ? "idle" : "never");
   return (
     <div class={classes("hit", session?.judgementOf(hit), isInOpenStack && "stacked")}>
       <PhotoLink photo={photo}>
         {isCrop ? (
-          <Crop photo={photo} box={regions[0]?.box} />
+          <Crop photo={photo} box={regions[0]?.extent.box} />
         ) : (
           <>
             <Thumbnail photo={photo} />

@@ -72,6 +72,7 @@ export function Toolbar({ session, results }: Props) {
   return (
     <div class="toolbar">
       <h1 aria-live="polite">
+        {results.more_matches && "At least "}
         {results.matches > 0 ? plural(results.matches, "match", "matches") : "No match"}{" "}
         <small class="wide-only">in {plural(results.photos, "photo")}</small>
       </h1>

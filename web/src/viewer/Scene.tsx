@@ -3,6 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import type { Photo } from "../api/types";
 import { detailsPanel } from "../app/preferences";
 import { closeViewer, openViewer } from "../app/route";
+import { useFineOutlines } from "../photo/regions";
 import { matchTraces, Spotlight } from "../photo/Spotlight";
 import { JudgeButtons, useJudgingKeys } from "../results/judging";
 import { classes, dateAndTime, px } from "../ui/format";
@@ -37,6 +38,7 @@ export function Scene({ photo, isUpload, previous, next }: Props) {
   const { selected, lit } = pointing;
   const { hits, session } = hitsBelow.value ?? {};
   const hit = hits?.find((candidate) => candidate.photo.id === photo.id);
+  const fineOutlines = useFineOutlines(hit, "now");
 
   const go = (to?: Photo) => to && openViewer(to.id);
   const toggleDetails = () => (detailsPanel.value = detailsPanel.value === "open" ? "closed" : "open");
@@ -129,7 +131,7 @@ export function Scene({ photo, isUpload, previous, next }: Props) {
           style={{ left: px(left + slide), top: px(top), width: px(width), height: px(height) }}
         >
           <Picture photo={photo} side={Math.min(width, height)} next={next} />
-          {hit && showsMatch && <Spotlight class="match" traces={matchTraces(hit, pointing.regions)} />}
+          {hit && showsMatch && <Spotlight class="match" traces={matchTraces(hit, fineOutlines)} />}
           <Spotlight class="pointed" traces={lit} />
         </div>
       </div>

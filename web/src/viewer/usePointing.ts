@@ -23,7 +23,7 @@ const regionAt = (regions: Region[] | undefined, point: Point) =>
  * Fingers and keys cannot hover, so they first select a part and then confirm it.
  */
 export function usePointing(photo: Photo) {
-  const regions = useRegions(photo.id, "now");
+  const regions = useRegions(photo.id);
   const [pointer, hover] = useState<Point>();
   const [drawn, setDrawn] = useState<Box>();
   const [selected, select] = useState<Part>();

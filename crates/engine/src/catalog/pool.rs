@@ -8,14 +8,14 @@ use super::{Catalog, Common};
 use crate::locked;
 
 pub(crate) struct Pool {
-    /// `None` for a catalog in memory, which has only one connection.
+    /// `None` for a library that does not exist yet, for which any empty catalog stands in.
     folder: Option<PathBuf>,
     idle: Mutex<Vec<Catalog>>,
     returned: Condvar,
     common: Arc<Common>,
 }
 
-/// A connection until it is dropped. A thread holds one at a time.
+/// A connection until it is dropped.
 pub(crate) struct Lease<'a> {
     pool: &'a Pool,
     catalog: Option<Catalog>,
@@ -28,7 +28,8 @@ impl Pool {
 
     pub fn lease(&self) -> Lease<'_> {
         let idle = locked(&self.idle).pop();
-        let another = || Catalog::reopen(self.folder.as_ref()?, self.common.clone()).ok();
+        let reopen = |folder: &PathBuf| Catalog::reopen(folder, self.common.clone());
+        let another = || self.folder.as_ref().map_or_else(Catalog::empty, reopen).ok();
         let awaited = || {
             let idle = self.returned.wait_while(locked(&self.idle), |idle| idle.is_empty());
             idle.unwrap_or_else(PoisonError::into_inner).pop()

@@ -9,7 +9,7 @@ use super::file::{Block, CodeFile, FLOOR, LENGTH, SCALE, Shelf};
 use crate::catalog::{PhotoId, StoredPhoto};
 use crate::rows::{Parts, Row, RowWriter, Rows};
 use crate::space::{Scope, Space};
-use crate::{Library, Result};
+use crate::{Error, Library, Result};
 
 /// Below this, scoring every photo takes only a few milliseconds.
 pub(crate) const LEAST_PHOTOS: usize = 4000;
@@ -152,21 +152,20 @@ impl Library {
         if count < LEAST_PHOTOS || self.catalog().photos_after(last_coded)? <= MOST_UNCODED {
             return Ok(());
         }
-        let (space, photos) = (Space::open(self), self.catalog().stored_photos(last_coded)?);
-        let (Some(last), Some(space)) =
-            (photos.last(), space.map_or_else(none_if_empty, |space| Ok(Some(space)))?)
-        else {
-            return Ok(());
+        let photos = self.catalog().stored_photos(last_coded)?;
+        let trained = match old.is_none().then(|| Space::open(self)) {
+            Some(Err(Error::EmptyLibrary(_))) => return Ok(()),
+            space => space
+                .transpose()?
+                .map(|space| SCOPES.map(|scope| (space.origin(scope).to_vec(), train(&space, scope)))),
         };
-        let rows = Rows::open(self.folder(), space.dimensions(), last.first_row + 1 + last.regions)?;
-        let trained = old.is_none().then(|| SCOPES.map(|scope| train(&space, scope)));
-        let mut drafts = SCOPES.map(|scope| match (&old, &trained) {
-            (Some(old), _) => Draft::continuing(old.shelf(scope)),
-            (_, trained) => Draft::new(
-                space.origin(scope),
-                trained.as_ref().expect("one is there")[scope as usize].borrowed(),
-            ),
-        });
+        let mut drafts: Vec<Draft> = match &old {
+            Some(old) => SCOPES.map(|scope| Draft::continuing(old.shelf(scope))).into(),
+            None => trained.iter().flatten().map(|(mean, book)| Draft::new(mean, book.borrowed())).collect(),
+        };
+        let Some(last) = photos.last() else { return Ok(()) };
+        let rows =
+            Rows::open(self.folder(), self.features().dimensions(), last.first_row + 1 + last.regions)?;
         let flat = SCOPES.map(|scope| {
             drafts[scope as usize].add(&rows, &photos, scope);
             drafts[scope as usize].flatten()
@@ -178,8 +177,4 @@ impl Library {
         CodeFile::write(self, last, old.as_ref().map_or(count, |old| old.trained_on), shelves)?;
         self.catalog().revise()
     }
-}
-
-fn none_if_empty<T>(error: crate::Error) -> Result<Option<T>> {
-    if matches!(error, crate::Error::EmptyLibrary(_)) { Ok(None) } else { Err(error) }
 }

@@ -4,6 +4,8 @@
 mod build;
 mod file;
 mod nearest;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::sync::OnceLock;
 

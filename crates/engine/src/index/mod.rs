@@ -169,8 +169,10 @@ impl Library {
                 scope.spawn(move || {
                     while !options.stop.load(Ordering::Relaxed) {
                         let at = next.fetch_add(1, Ordering::Relaxed);
-                        let Some((path, _)) = files.get(at) else { return };
-                        let verdict = worker.examine(path, |photo| drop(sender.send(Finding::Photo(photo))));
+                        let Some((path, stamp)) = files.get(at) else { return };
+                        let verdict = worker.examine(path, stamp.size as u64, |photo| {
+                            drop(sender.send(Finding::Photo(photo)))
+                        });
                         if sender.send(Finding::File(at, verdict)).is_err() {
                             return;
                         }

@@ -6,11 +6,16 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use findspot_vision::{Cores, Extractor, HEAD_LENGTH, date_taken, is_image};
+use findspot_vision::{
+    Cores, DecodeError, Extractor, HEAD_LENGTH, MAX_FILE_BYTES, MemoryBudget, date_taken, is_image, is_raw,
+};
 
 use crate::catalog::{FileVerdict, NewPhoto};
 use crate::photo_file::{ContentHash, PhotoFile};
 use crate::{ContentId, Error, Library, Result, Size, locked, rows, thumbnail};
+
+/// For the contents of the files that are being examined, however many cores there are.
+static CONTENTS: MemoryBudget = MemoryBudget::new(MAX_FILE_BYTES);
 
 pub(super) struct Worker<'a> {
     library: &'a Library,
@@ -26,12 +31,13 @@ impl<'a> Worker<'a> {
     }
 
     /// Judges the file at `path`. A new photo goes to `store` before any verdict names it.
-    pub fn examine(&self, path: &Path, store: impl FnOnce(NewPhoto)) -> Result<FileVerdict> {
+    pub fn examine(&self, path: &Path, size: u64, store: impl FnOnce(NewPhoto)) -> Result<FileVerdict> {
         let mut head = Vec::new();
         let start = File::open(path).and_then(|file| file.take(HEAD_LENGTH as u64).read_to_end(&mut head));
         if !is_image(&head, path) {
             return Ok(FileVerdict::NotAnImage);
         }
+        let _room = CONTENTS.reserve(size);
         let file = match start.map_err(Error::io(path)).and_then(|_| PhotoFile::read(path)) {
             Ok(file) => file,
             Err(error) => return Ok(refusal(error)),
@@ -67,8 +73,8 @@ impl<'a> Worker<'a> {
         Ok(NewPhoto {
             hash,
             size: photo.size,
-            taken: date_taken(&file.bytes).map(Into::into),
-            is_raw: false,
+            taken: date_taken(&file.bytes),
+            is_raw: is_raw(&file.bytes, &file.path),
             masks,
             rows,
         })
@@ -77,6 +83,9 @@ impl<'a> Worker<'a> {
 
 fn refusal(error: Error) -> FileVerdict {
     match error {
+        Error::BadPhoto { cause: cause @ DecodeError::OutOfMemory(_), .. } => {
+            FileVerdict::Unreadable(cause.to_string())
+        }
         Error::BadPhoto { cause, .. } => FileVerdict::Bad(cause.to_string()),
         Error::Io { cause, .. } => FileVerdict::Unreadable(cause.to_string()),
         other => FileVerdict::Unreadable(other.to_string()),

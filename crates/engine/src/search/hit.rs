@@ -52,6 +52,9 @@ pub struct SearchOptions {
     /// Folds near-copies and bursts, so that each counts as one hit.
     #[serde(skip)]
     pub stacked: bool,
+    /// Works out the [extent](HitRegion::extent) of each hit.
+    #[serde(skip)]
+    pub with_extents: bool,
     /// Leaves out the photos that this search has judged.
     #[serde(skip)]
     pub only_unjudged: bool,
@@ -124,6 +127,10 @@ pub struct HitRegion {
     /// The box around it.
     #[serde(rename = "box")]
     pub bounds: Rect,
+    /// Its number, and if that was asked for, those of the regions that meet the term nearly as well:
+    /// a thing often spans several.
+    #[serde(skip)]
+    pub extent: Vec<usize>,
     /// The term, as a query.
     pub term: String,
 }

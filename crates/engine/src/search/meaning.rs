@@ -10,6 +10,11 @@ use crate::space::Space;
 use crate::specimen::Specimen;
 use crate::{Result, Searcher, Term, Verdict};
 
+/// How far below the best region another may fit and still be taken for part of the thing: in log odds,
+/// and as a share of the similarity.
+const TEXT_MARGIN: f32 = 0.8;
+const EXAMPLE_MARGIN: f32 = 0.15;
+
 pub(crate) enum Meaning {
     Text(Text),
     Examples {
@@ -80,15 +85,33 @@ impl Meaning {
         }
     }
 
+    /// The `best` region of a photo, then those that fit nearly as well.
+    pub fn extent(&self, space: &Space, photo: Parts, best: usize) -> Vec<usize> {
+        let fits = self.fits(space, photo);
+        let least = fits[best]
+            - if let Self::Text(_) = self { TEXT_MARGIN } else { EXAMPLE_MARGIN * fits[best].abs() };
+        [best]
+            .into_iter()
+            .chain((0..fits.len()).filter(|&region| region != best && fits[region] >= least))
+            .collect()
+    }
+
+    /// For each region, the log odds of a text or the similarity of the nearest example.
+    fn fits(&self, space: &Space, photo: Parts) -> Vec<f32> {
+        let mut reader = space.reader();
+        let fit = |row| match self {
+            Self::Text(text) => text.log_odds(row),
+            _ => highest(self.examples().iter().map(|example| reader.similarity(row, &example.focus))).1,
+        };
+        photo.regions().map(fit).collect()
+    }
+
     /// The region of `photo` that lies nearest, by plain similarity.
     pub fn nearest(&self, space: &Space, photo: Parts) -> Score {
         if let Self::Text(text) = self {
             return text.evidence(photo);
         }
-        let mut reader = space.reader();
-        let nearness =
-            |row| highest(self.examples().iter().map(|example| reader.similarity(row, &example.focus))).1;
-        let (region, similarity) = highest(photo.regions().map(nearness));
+        let (region, similarity) = highest(self.fits(space, photo));
         Score::new(example::evidence(similarity), region)
     }
 }

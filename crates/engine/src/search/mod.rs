@@ -24,7 +24,7 @@ pub(crate) use self::scan::Scan;
 pub(crate) use self::score::{Score, best_places, ramp, ranking, revalue};
 pub(crate) use self::shortlist::{Forecast, Sieve};
 pub(crate) use self::text::Text;
-use crate::catalog::FileRecord;
+use crate::catalog::{Catalog, FileRecord};
 use crate::codes::Codes;
 use crate::recent::Recent;
 use crate::semantic::SearchSpace;
@@ -92,16 +92,17 @@ impl Searcher {
         self.space.sample_means(usize::MAX)
     }
 
-    /// A hit on the given regions, each with its term, through the `preferred` file if there is one.
+    /// A hit on the given regions for each term, the best first, through the `preferred` file if there is one.
     /// `None` if the photo's last file has been removed since the searcher was made.
     pub(crate) fn hit_on(
         &self,
+        catalog: &Catalog,
         photo: usize,
         score: f32,
-        regions: impl IntoIterator<Item = (usize, String)>,
+        regions: impl IntoIterator<Item = (Vec<usize>, String)>,
         preferred: Option<&Path>,
     ) -> Result<Option<Hit>> {
-        let (catalog, id) = (self.library.catalog(), self.space.photos[photo].id);
+        let id = self.space.photos[photo].id;
         let (mut copies, masks): (Vec<PathBuf>, _) = (catalog.paths_of(id)?, catalog.masks(id)?);
         let Some(photo) = catalog.photo_numbered(id)?.filter(|_| !copies.is_empty()) else { return Ok(None) };
         // Among copies, one that can be opened now.
@@ -109,9 +110,10 @@ impl Searcher {
             preferred.map_or_else(|| copies.len() == 1 || path.exists(), |wanted| wanted == path)
         };
         let path = copies.remove(copies.iter().position(suits).unwrap_or_default());
-        let regions = regions.into_iter().map(|(region, term)| HitRegion {
-            id: region + 1,
-            bounds: masks[region].bounds(),
+        let regions = regions.into_iter().map(|(extent, term): (Vec<usize>, _)| HitRegion {
+            id: extent[0] + 1,
+            bounds: masks[extent[0]].bounds(),
+            extent: extent.iter().map(|region| region + 1).collect(),
             term,
         });
         let (regions, stack) = (regions.collect(), Vec::new());

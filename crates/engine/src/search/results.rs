@@ -83,14 +83,26 @@ impl Searcher {
         if trusted.is_some_and(|trusted| reach > trusted) {
             return Ok(None);
         }
+        let catalog = self.library.catalog();
         let hit = |&at: &usize| {
             let (_, confidence, scored) = &ranked[at];
             let (photo, judgement) = (scored.entry.photo, ranking.verdicts.get(&scored.entry.photo).copied());
-            let region = |term| scan.score_of(&self.space, &ranking.scores, term, photo).region;
+            let region = |term: usize| {
+                let (best, parts) = (
+                    scan.score_of(&self.space, &ranking.scores, term, photo).region,
+                    self.space.parts(photo),
+                );
+                if options.with_extents {
+                    scan.meanings[term].extent(&self.space, parts, best)
+                } else {
+                    vec![best]
+                }
+            };
             let terms = scan.plan.root.positive_terms(scored);
             let regions = terms.iter().map(|&term| (region(term), scan.plan.terms[term].to_string()));
             let score = judgement.map_or(*confidence as f32, |verdict| f32::from(verdict == Verdict::Yes));
             let hit = self.hit_on(
+                &catalog,
                 photo,
                 score,
                 regions,
@@ -102,10 +114,13 @@ impl Searcher {
             hit.map(|hit| hit.map(|hit| Hit { judgement, is_match: at < matches, ..hit })).transpose()
         };
         let mut hits = Vec::new();
-        for stack in stacks.iter().take(end).skip(options.offset) {
-            let mut stack = stack.iter().filter_map(hit).collect::<Result<Vec<Hit>>>()?.into_iter();
-            hits.extend(stack.next().map(|top| Hit { stack: stack.collect(), ..top }));
-        }
+        catalog.read(|| {
+            for stack in stacks.iter().take(end).skip(options.offset) {
+                let mut stack = stack.iter().filter_map(hit).collect::<Result<Vec<Hit>>>()?.into_iter();
+                hits.extend(stack.next().map(|top| Hit { stack: stack.collect(), ..top }));
+            }
+            Ok(())
+        })?;
         Ok(Some(Results {
             more_matches: trusted.is_some_and(|trusted| matches > trusted),
             hits,

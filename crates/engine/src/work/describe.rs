@@ -9,8 +9,8 @@ use crate::{ContentId, Error, Library, Part, PhotoName, Result};
 impl Library {
     /// Examples whose photos are out of reach wait for a later call, and so does everything while the library has no photos.
     pub(crate) fn describe_pending_work(&self) -> Result<()> {
-        let (examples, has_photos) =
-            (self.catalog().undescribed_examples()?, self.catalog().row_count()? > 0);
+        let has_photos = self.catalog().row_count()? > 0;
+        let examples = self.catalog().undescribed_examples()?;
         for (id, Specimen { hash, bounds, mask, .. }) in examples.into_iter().filter(|_| has_photos) {
             let stored = self.catalog().photo_with_hash(&hash)?;
             match self.describe(&Source::of(hash, stored), Geometry { bounds, mask }) {

@@ -69,6 +69,7 @@ fn routes() -> (Router<Arc<App>>, openapi::OpenApi) {
         .routes(routes!(photos::timeline))
         .routes(routes!(photos::photo))
         .routes(routes!(photos::regions))
+        .routes(routes!(photos::outline))
         .routes(routes!(photos::image))
         .routes(routes!(photos::original))
         .routes(routes!(chips::parse))

@@ -105,15 +105,41 @@ pub(super) struct Region {
 #[utoipa::path(get, path = "/api/photos/{id}/regions", tag = "photos", params(("id" = Id, Path)),
     responses((status = OK, description = "The largest first", body = inline(List<Region>))))]
 pub(super) async fn regions(State(app): AppState, Path(Id(id)): Path<Id>) -> Answer<List<Region>> {
-    let outlines =
-        app.run(Lane::Pictures, move |app| Ok(app.library().outlines(&PhotoName::Id(id))?)).await?;
-    let regions = outlines.into_iter().zip(1..).map(|((mask, rings), id)| Region {
+    let outlines = app.run(Lane::Pictures, move |app| {
+        let masks = app.library().regions(&PhotoName::Id(id))?;
+        let each: Vec<Vec<usize>> = (1..=masks.len()).map(|number| vec![number]).collect();
+        Ok(masks.into_iter().zip(app.library().outlines(&PhotoName::Id(id), &each)?))
+    });
+    let regions = outlines.await?.zip(1..).map(|((mask, rings), id)| Region {
         id,
         r#box: mask.bounds().into(),
         area: mask.area(),
         outline: rings.into(),
     });
     Ok(Json(List { items: regions.collect() }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Group {
+    /// Their numbers, between commas.
+    #[param(pattern = "^[0-9]{1,3}(,[0-9]{1,3}){0,254}$", example = "1,3")]
+    regions: String,
+}
+
+/// One outline around several of a photo's regions.
+#[utoipa::path(get, path = "/api/photos/{id}/outline", tag = "photos", params(("id" = Id, Path), Group),
+    responses((status = OK, description = "It follows the photo's edges", body = Outline)))]
+pub(super) async fn outline(
+    State(app): AppState,
+    Path(Id(id)): Path<Id>,
+    Query(group): Query<Group>,
+) -> Answer<Outline> {
+    let numbers = group.regions.split(',').take(255).map(str::parse).collect::<Result<_, _>>();
+    let numbers = numbers.map_err(|_| Failure::new(Code::Invalid, "expected numbers between commas"))?;
+    let outlines =
+        app.run(Lane::Pictures, move |app| Ok(app.library().outlines(&PhotoName::Id(id), &[numbers])?));
+    Ok(Json(outlines.await?.concat().into()))
 }
 
 #[derive(Deserialize, IntoParams)]

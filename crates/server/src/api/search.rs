@@ -55,6 +55,7 @@ impl Listing {
             limit: Limit::Top(range.len()),
             offset: range.start,
             stacked,
+            with_extents: true,
             only_unjudged,
             ..way
         })

@@ -73,17 +73,24 @@ struct HitRegion {
     id: usize,
     r#box: Bounds,
     term: String,
-    /// Coarser than that of the photo's regions.
+    /// It, and the regions that meet the term nearly as well.
+    extent: Extent,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Extent {
+    regions: Vec<usize>,
+    r#box: Bounds,
+    /// Coarse; `/photos/{id}/outline` has a finer one.
     outline: Outline,
 }
 
 impl From<engine::Hit> for Hit {
     fn from(hit: engine::Hit) -> Self {
-        let region = |engine::HitRegion { id, bounds, term }| HitRegion {
-            id,
-            r#box: bounds.into(),
-            term,
-            outline: hit.masks[id - 1].rings().into(),
+        let region = |engine::HitRegion { id, bounds, term, extent: regions }| {
+            let mask = engine::Mask::union(regions.iter().map(|number| &hit.masks[number - 1]));
+            let extent = Extent { regions, r#box: mask.bounds().into(), outline: mask.rings().into() };
+            HitRegion { id, r#box: bounds.into(), term, extent }
         };
         Self {
             photo: hit.photo.into(),
