@@ -52,8 +52,9 @@ class Server:
 
 
 @contextmanager
-def serving(library: Path, *arguments: object) -> Iterator[Server]:
+def serving(library: Path, *arguments: object, binary: Path | None = None) -> Iterator[Server]:
     command, started = findspot(library, "--json", "serve", "--port", 0, *arguments), time.perf_counter()
+    command[0] = str(binary or command[0])
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             assert process.stdout

@@ -14,6 +14,8 @@ use crate::{Error, Hit, Result, Searcher, TreeKind};
 /// The members that a cluster's names are drawn from.
 const NAMING_SAMPLE: usize = 256;
 const NAMES: usize = 3;
+/// With more photos, a page would wait too long for a rebuild, and gets the last one.
+const MOST_TO_LEARN_AT_ONCE: usize = 20_000;
 
 /// A family of clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,7 +173,11 @@ impl Searcher {
 
     fn microclusters(&self, shelf: Shelf, most: usize) -> Result<Vec<Cluster>> {
         // Someone who asks what has been learnt expects their last judgement to be in it.
-        if shelf == Shelf::Learnt && self.search_space()?.log_state != self.library.catalog().log_state()? {
+        let can_wait = !self.library.is_confined() || self.space.photos.len() <= MOST_TO_LEARN_AT_ONCE;
+        if shelf == Shelf::Learnt
+            && can_wait
+            && self.search_space()?.log_state != self.library.catalog().log_state()?
+        {
             self.use_search_space(self.rebuild_search_space()?);
         }
         let search_space = self.search_space()?;

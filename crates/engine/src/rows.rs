@@ -172,6 +172,11 @@ impl Rows {
         Ok(Self { map, row_size })
     }
 
+    /// Has the system map all rows now, where it can, and not page by page as they are read.
+    pub fn warm(&self) {
+        warm(&self.map);
+    }
+
     /// The rows with these numbers. Scattered rows would each wait for memory, so the next are asked for early.
     pub fn fetching<'a>(&'a self, numbers: &'a [usize]) -> impl Iterator<Item = Row<'a>> {
         const AHEAD: usize = 6;
@@ -190,8 +195,17 @@ impl Rows {
     }
 }
 
+pub(crate) fn warm(map: &Mmap) {
+    /// A larger file may not fit in memory.
+    const MOST_BYTES: usize = 2 << 30;
+    if map.len() <= MOST_BYTES {
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::PopulateRead);
+    }
+}
+
 #[inline]
-fn prefetch(bytes: &[u8]) {
+pub(crate) fn prefetch(bytes: &[u8]) {
     for _byte in bytes.iter().step_by(64).chain(bytes.last()) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 processor has the instruction, and it changes nothing.

@@ -251,7 +251,14 @@ impl Space {
 
     /// Maps each of `photos` on all cores.
     pub fn scan<T: Send>(&self, photos: &[usize], judge: impl Fn(&mut Reader, usize) -> T + Sync) -> Vec<T> {
-        self.scan_places(photos.len(), |reader, at| judge(reader, photos[at]))
+        // The processor foresees only reads that follow each other.
+        let is_scattered = photos.len() < self.photos.len() / 2;
+        self.scan_places(photos.len(), |reader, at| {
+            if let Some(&next) = photos.get(at + 1).filter(|_| is_scattered) {
+                crate::rows::prefetch(self.parts(next).bytes());
+            }
+            judge(reader, photos[at])
+        })
     }
 
     /// Maps each number below `count` on all cores.

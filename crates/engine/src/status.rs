@@ -48,7 +48,7 @@ pub struct Folder {
 }
 
 /// A file or folder that could not be read.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Skipped {
     /// Its absolute path.
     #[serde(flatten, serialize_with = "paths::serialize_exactly")]

@@ -1,18 +1,23 @@
 //! What all requests share.
 
 use std::sync::{Arc, Mutex, mpsc};
+use std::time::Instant;
 
 use findspot_engine::{Error, Library, Searcher};
 use tokio::sync::Semaphore;
 
-use crate::activity::Tracker;
+use crate::activity::{Task, Tracker};
 use crate::background::Wake;
 use crate::failure::Failure;
 use crate::locked;
 
+/// Indexing changes a library every second. A searcher then serves this many times as long as it took to make.
+const SEARCHER_LIFE: u32 = 30;
+
 pub(crate) struct App {
     library: Mutex<Library>,
-    searcher: Mutex<Option<Arc<Searcher>>>,
+    /// With the time until which it serves while the server indexes.
+    searcher: Mutex<Option<(Arc<Searcher>, Instant)>>,
     pub activity: Arc<Tracker>,
     waker: mpsc::Sender<Wake>,
     pub thumbnail_bytes: u64,
@@ -59,17 +64,24 @@ impl App {
     pub fn keep_current(&self) -> Result<(), Error> {
         if let Some(library) = self.unconfined_library().reopened()? {
             *locked(&self.library) = library;
+            *locked(&self.searcher) = None;
         }
         Ok(())
     }
 
-    /// Up to date with every change that any process has committed.
+    /// Up to date with every change that any process has committed, but for the latest of a run of its own.
     pub fn searcher(&self) -> Result<Arc<Searcher>, Error> {
         let (library, mut held) = (self.library(), locked(&self.searcher));
-        let revision = library.revision()?;
+        let (revision, now) = (library.revision()?, Instant::now());
+        let is_indexing = self.activity.progress().state == Task::Indexing;
         match &*held {
-            Some(searcher) if searcher.revision() == revision => Ok(searcher.clone()),
-            _ => Ok(held.insert(Arc::new(library.searcher()?)).clone()),
+            Some((searcher, end)) if searcher.revision() == revision || (is_indexing && now < *end) => {
+                Ok(searcher.clone())
+            }
+            _ => {
+                let searcher = Arc::new(library.searcher()?);
+                Ok(held.insert((searcher, now + SEARCHER_LIFE * now.elapsed())).0.clone())
+            }
         }
     }
 

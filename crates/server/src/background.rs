@@ -1,11 +1,12 @@
 //! Indexes and learns behind the page.
 
+use std::collections::HashSet;
 use std::io;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use findspot_engine::{Error, IndexEvent, IndexOptions};
+use findspot_engine::{Error, IndexEvent, IndexOptions, Skipped};
 
 use crate::activity::Task;
 use crate::app::App;
@@ -34,6 +35,8 @@ pub(crate) struct Background {
     wakes: mpsc::Receiver<Wake>,
     report: Report,
     watch: Watch,
+    /// An offline folder is met by every scan, and worth one report.
+    reported: HashSet<Skipped>,
     /// How long the last walk of the folders took.
     scan_time: Duration,
 }
@@ -45,8 +48,14 @@ impl Background {
             .start_handler(|_| give_way())
             .build()
             .map_err(io::Error::other)?;
-        let background =
-            Self { watch: Watch::new(app.clone()), app, wakes, report, scan_time: Duration::ZERO };
+        let background = Self {
+            watch: Watch::new(app.clone()),
+            app,
+            wakes,
+            report,
+            reported: HashSet::new(),
+            scan_time: Duration::ZERO,
+        };
         std::thread::Builder::new().spawn(move || threads.install(|| background.run())).map(drop)
     }
 
@@ -58,6 +67,7 @@ impl Background {
                 Wake::Log => self.app.unconfined_library().learn_if_due(),
             });
             (self.report)(None);
+            self.app.searcher().iter().for_each(|searcher| searcher.warm());
             if wake == Wake::Files {
                 next_scan = Instant::now() + SCAN_INTERVAL.max(self.scan_time.div_f64(SCAN_SHARE));
                 self.app.activity.begin(Task::Idle);
@@ -93,8 +103,11 @@ impl Background {
         self.watch.follow(&folders);
         let mut earlier = 0;
         loop {
-            let options =
-                IndexOptions { thumbnail_bytes: self.app.thumbnail_bytes, ..IndexOptions::default() };
+            let options = IndexOptions {
+                thumbnail_bytes: self.app.thumbnail_bytes,
+                codes_early: true,
+                ..IndexOptions::default()
+            };
             let (started, mut scan_time, mut read) = (Instant::now(), None, 0);
             library.index_with(&[], &options, &mut |event| {
                 match event {
@@ -110,6 +123,7 @@ impl Background {
                         }
                     }
                     IndexEvent::Arranging => activity.begin(Task::Arranging),
+                    IndexEvent::Skipped(ref skipped) if !self.reported.insert(skipped.clone()) => return,
                     IndexEvent::Skipped(_) => {}
                 }
                 (self.report)(Some(event));

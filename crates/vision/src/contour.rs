@@ -58,13 +58,13 @@ fn straightened(ring: &Ring) -> Ring {
     while let Some((first, last)) = stretches.pop() {
         let ([x0, y0], [x1, y1]) = (ring[first], ring[last % ring.len()]);
         let (across, down) = (x1 - x0, y1 - y0);
-        let distance = |&[x, y]: &[f32; 2]| {
+        let squared_distance = |&[x, y]: &[f32; 2]| {
             let along = ((x - x0) * across + (y - y0) * down) / (across * across + down * down).max(1e-12);
             let [near_x, near_y] = between([x0, y0], [x1, y1], along.clamp(0.0, 1.0));
-            (x - near_x).hypot(y - near_y)
+            (x - near_x).powi(2) + (y - near_y).powi(2)
         };
-        match findspot_mining::vector::highest(ring[first..last].iter().map(distance)) {
-            (at, farthest) if farthest > TOLERANCE => {
+        match findspot_mining::vector::highest(ring[first..last].iter().map(squared_distance)) {
+            (at, farthest) if farthest > TOLERANCE.powi(2) => {
                 stretches.extend([(first + at, last), (first, first + at)])
             }
             _ => kept.push([x0, y0]),

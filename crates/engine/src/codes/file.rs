@@ -127,6 +127,10 @@ impl CodeFile {
         Ok(last.is_some_and(|(photo, _)| photo.key == header.last_key).then_some(file))
     }
 
+    pub fn warm(&self) {
+        crate::rows::warm(&self.map);
+    }
+
     pub fn shelf(&self, scope: Scope) -> Shelf<'_> {
         sections(&self.map, self.dimensions).expect("they were checked on opening").1[scope as usize]
     }

@@ -41,6 +41,11 @@ impl Codes {
         Ok(CodeFile::open(library)?.map(|file| Self { file, places: OnceLock::new() }))
     }
 
+    pub fn warm(&self, space: &Space) {
+        self.file.warm();
+        self.places(space);
+    }
+
     /// One more than the last id that has codes.
     pub fn ids(&self) -> usize {
         self.file.last_id as usize + 1

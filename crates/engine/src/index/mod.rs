@@ -21,6 +21,9 @@ use crate::{Error, Library, Result, Skipped};
 /// The most work that an interruption can lose.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 
+/// Under [`IndexOptions::codes_early`], the new photos that get their codes together.
+const CODED_TOGETHER: usize = 4000;
+
 /// News from a run of [`Library::index`].
 #[derive(Debug)]
 pub enum IndexEvent {
@@ -46,6 +49,8 @@ pub struct IndexOptions {
     pub stop: AtomicBool,
     /// If not zero, new photos' thumbnails are cached on the way, under this many bytes.
     pub thumbnail_bytes: u64,
+    /// Gives new photos their codes during a long run too, so that searches meanwhile stay fast.
+    pub codes_early: bool,
 }
 
 /// What a run of [`Library::index`] did.
@@ -180,7 +185,7 @@ impl Library {
                 });
             }
             drop(sender);
-            self.store_findings(findings, files, report)
+            self.store_findings(findings, files, options, report)
         })
     }
 
@@ -188,6 +193,7 @@ impl Library {
         &self,
         findings: Receiver<Finding>,
         files: &[(PathBuf, Stamp)],
+        options: &IndexOptions,
         report: &mut dyn FnMut(IndexEvent),
     ) -> Result<IndexReport> {
         let (mut totals, mut done, mut finished) = (IndexReport::default(), 0, false);
@@ -214,7 +220,11 @@ impl Library {
                     Err(reason) => finished = reason == RecvTimeoutError::Disconnected,
                 }
             }
+            let before = totals.added;
             totals.added += self.commit(photos, &verdicts)?;
+            if options.codes_early && totals.added / CODED_TOGETHER > before / CODED_TOGETHER {
+                self.update_codes(&self.row_writer()?, false)?;
+            }
         }
         totals.copies = totals.copies.saturating_sub(totals.added);
         Ok(totals)

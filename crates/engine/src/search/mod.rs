@@ -77,6 +77,12 @@ impl Searcher {
         self.revision
     }
 
+    /// Does now what would slow the first searches. It pays where many will follow.
+    pub fn warm(&self) {
+        self.codes.iter().for_each(|codes| codes.warm(&self.space));
+        self.space.rows.warm();
+    }
+
     /// Ranks the photos that pass the query's filters.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<Results> {
         self.answer(&self.scan(query, options, &mut |term| self.meaning(term).map(Arc::new))?, options)

@@ -91,10 +91,14 @@ impl<'a> Sieve<'a> {
         budget: usize,
         weights: [f32; 2],
     ) -> Vec<f32> {
-        let budget = if self.is_joint && vectors[0].len() == 1 { usize::MAX } else { budget };
+        // What counts for less is read less far.
+        let budgets = weights.map(|weight| match self.is_joint && vectors[0].len() == 1 {
+            true => usize::MAX,
+            false => (budget as f32 * (weight / weights[0].max(weights[1])).max(0.25)) as usize,
+        });
         let (mut regions, wholes) = rayon::join(
-            || self.codes.estimate(Scope::Region, vectors[0], measure, budget),
-            || self.codes.estimate(Scope::Whole, vectors[1], measure, budget),
+            || self.codes.estimate(Scope::Region, vectors[0], measure, budgets[0]),
+            || self.codes.estimate(Scope::Whole, vectors[1], measure, budgets[1]),
         );
         regions
             .iter_mut()

@@ -5,10 +5,12 @@ use crate::{Result, Searcher};
 
 /// Near-copies score much alike, so a photo is compared with only this many stacks above it.
 const REACH: usize = 48;
-/// The similarity of whole photos from which they are near-copies, or shots of a burst if they were
-/// taken within `BURST_SECONDS`; and how much of their colour they must share then.
-const NEAR_COPY: (f32, f32) = (0.9, 0.8);
-const BURST: (f32, f32) = (0.75, 0.7);
+/// What whole photos must reach, in similarity and in shared colour. Scaling and cropping change the
+/// first and keep the second, and retouching does the opposite.
+const RESAMPLED: (f32, f32) = (0.78, 0.993);
+const RETOUCHED: (f32, f32) = (0.95, 0.9);
+/// The same for shots that were taken within `BURST_SECONDS`.
+const BURST: (f32, f32) = (0.75, 0.9);
 const BURST_SECONDS: i64 = 10;
 
 impl Searcher {
@@ -45,13 +47,16 @@ impl Searcher {
     }
 
     fn belong_together(&self, photos: [usize; 2], similarity: f32) -> Result<bool> {
-        let is_within = |(least, colour): (f32, f32)| {
-            let palette = |at: usize| self.space.whole(photos[at]).palette;
-            // The vectors of the other extractors are mostly colour already.
-            similarity >= least && (!self.space.is_learnt() || palette(0).overlap(&palette(1)) >= colour)
-        };
-        if !is_within(BURST) || is_within(NEAR_COPY) {
-            return Ok(is_within(NEAR_COPY));
+        if similarity < BURST.0 {
+            return Ok(false);
+        }
+        // The other extractors have no palettes, and their vectors are mostly colour already.
+        let [a, b] = photos.map(|photo| self.space.whole(photo).palette);
+        let colour = if self.space.is_learnt() { a.overlap(&b) } else { RETOUCHED.1 };
+        let reaches = |least: (f32, f32)| similarity >= least.0 && colour >= least.1;
+        let is_near_copy = reaches(RESAMPLED) || reaches(RETOUCHED);
+        if is_near_copy || !reaches(BURST) {
+            return Ok(is_near_copy);
         }
         let [a, b] = photos.map(|photo| self.library.catalog().time_taken(self.space.photos[photo].id));
         Ok(a?.zip(b?).is_some_and(|(a, b)| a.duration_since(b).as_secs().abs() <= BURST_SECONDS))

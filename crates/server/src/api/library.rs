@@ -29,8 +29,9 @@ pub(super) async fn activity(State(app): AppState) -> Answer<Activity> {
     app.answer(|app| {
         // In this order, so that a client that sees the work end also sees all that it did.
         let (progress, library) = (app.activity.progress(), app.library());
-        let revision = library.revision()?;
-        let photos = app.if_any_photos(|searcher: &Searcher| Ok(searcher.photo_count()))?;
+        let held =
+            app.if_any_photos(|searcher: &Searcher| Ok(Some((searcher.photo_count(), searcher.revision()))))?;
+        let (photos, revision) = held.unwrap_or((0, library.revision()?));
         Ok(Activity { progress, photos, revision, reads_text: library.features().vocabulary().is_some() })
     })
     .await

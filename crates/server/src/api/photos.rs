@@ -37,12 +37,11 @@ pub(super) struct Photos {
 pub(super) async fn list_photos(State(app): AppState, Query(paging): Query<Paging>) -> Answer<Photos> {
     let range = paging.range()?;
     app.answer(move |app| {
-        let revision = app.library().revision()?;
         let photos = app.if_any_photos(|searcher| {
             let items = each(searcher.photos(range.start, range.len())?);
-            Ok(Photos { total: searcher.photo_count(), revision: searcher.revision(), items })
+            Ok(Some(Photos { total: searcher.photo_count(), revision: searcher.revision(), items }))
         })?;
-        Ok(Photos { revision: photos.revision.max(revision), ..photos })
+        Ok(photos.unwrap_or(Photos { revision: app.library().revision()?, ..Photos::default() }))
     })
     .await
 }
