@@ -177,6 +177,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/photos/{id}/outline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One outline around several of a photo's regions. */
+        get: operations["outline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/photos/{id}/regions": {
         parameters: {
             query?: never;
@@ -481,6 +498,12 @@ export interface components {
             query: string;
             word: string;
         };
+        Extent: {
+            box: components["schemas"]["Box"];
+            /** @description Coarse; `/photos/{id}/outline` has a finer one. */
+            outline: components["schemas"]["Outline"];
+            regions: number[];
+        };
         Failure: {
             code: components["schemas"]["Code"];
             /** @description For people. */
@@ -526,10 +549,10 @@ export interface components {
         };
         HitRegion: {
             box: components["schemas"]["Box"];
+            /** @description It, and the regions that meet the term nearly as well. */
+            extent: components["schemas"]["Extent"];
             /** @description From 1. */
             id: number;
-            /** @description Coarser than that of the photo's regions. */
-            outline: components["schemas"]["Outline"];
             term: string;
         };
         /** @description The start of a photo's content hash. */
@@ -615,6 +638,8 @@ export interface components {
             hits: components["schemas"]["Hit"][];
             /** @description Photos that match, in stacks or not. */
             matches: number;
+            /** @description Whether there may be more than that, which a search of a large library has not counted. */
+            more_matches: boolean;
             offset: number;
             /** @description Photos in the library. */
             photos: number;
@@ -1132,6 +1157,43 @@ export interface operations {
                 };
                 content: {
                     "image/*": components["schemas"]["File"];
+                };
+            };
+            /** @description The request cannot be met */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    outline: {
+        parameters: {
+            query: {
+                /**
+                 * @description Their numbers, between commas.
+                 * @example 1,3
+                 */
+                regions: string;
+            };
+            header?: never;
+            path: {
+                id: components["schemas"]["Id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It follows the photo's edges */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outline"];
                 };
             };
             /** @description The request cannot be met */

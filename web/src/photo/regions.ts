@@ -30,7 +30,8 @@ function useKept<T>(kept: Kept<T>, key: string, ask: (key: string) => Promise<T>
   useEffect(() => {
     let isWanted = when !== "never";
     // The callers can do without: hits have coarse outlines, and a click asks again.
-    const load = () => (isWanted ? kept.load(key, () => ask(key)).then(setArrived, () => undefined) : undefined);
+    const load = () =>
+      isWanted ? kept.load(key, () => ask(key)).then(setArrived, () => undefined) : undefined;
     if (when === "idle") background = background.then(load);
     else void load();
     return () => {
