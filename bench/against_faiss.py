@@ -21,7 +21,7 @@ from common import RELEASE, ROOT, build
 from library import HEAD_BYTES, Floats, region_rows
 from scale_set import held_out
 
-TOP, RECALL, QUERIES = 30, 0.95, 400
+TOP, RECALL, QUERIES = 30, 0.95, 200
 TRAINING, BATCH = 100_000, 100_000
 INDEXES = [
     "IVF2048,SQ8",
@@ -32,7 +32,7 @@ INDEXES = [
     "HNSW16,SQ8",
 ]
 EFFORTS = [int(4 * 1.3**step) for step in range(26)]
-RESCORED = [45, 60, 90, 135, 200, 300, 450, 700, 1000]
+RESCORED = [45, 60, 90, 135, 200, 300, 450, 700, 1000, 1500, 2200]
 
 Numbers = NDArray[np.int64]
 # From an effort and a number to rescore, to the seconds taken and the regions found.
@@ -55,20 +55,21 @@ class Regions:
 
 
 def fastest(search: Search, truth: Numbers, rescored: list[int]) -> str | tuple[float, str]:
-    """For each number to rescore, the least effort that is enough."""
-    best, highest = (np.inf, ""), 0.0
-    for count in rescored:
+    """Rescores fewer and fewer, each time with the least effort that is enough."""
+    best, highest, efforts = (np.inf, ""), 0.0, EFFORTS
+    for count in reversed(rescored):
         last = -1.0
-        for effort in EFFORTS:
+        for effort in efforts:
             seconds, found = search(effort, count)
             recall = float(np.mean([np.isin(wanted, got).mean() for wanted, got in zip(truth, found, strict=True)]))
-            highest = max(highest, recall)
-            if recall >= RECALL:
-                seconds = min(seconds, *(search(effort, count)[0] for _ in range(3)))
-                best = min(best, (seconds, f"recall {recall:.3f}, effort {effort}, {count} rescored"))
-            if recall >= RECALL or seconds > 2 * best[0] or recall - last < 0.0005:
+            if recall >= RECALL or seconds > 2 * best[0] or recall - last < 0.001:
                 break
             last = recall
+        highest, efforts = max(highest, recall), efforts[efforts.index(effort) :]
+        if recall < RECALL:
+            break
+        seconds = min(seconds, *(search(effort, count)[0] for _ in range(2)))
+        best = min(best, (seconds, f"recall {recall:.3f}, effort {effort}, {count} rescored"))
     return best if best[1] else f"its recall reached only {highest:.3f}"
 
 
@@ -112,7 +113,7 @@ def main() -> None:
         regions, rng = Regions(arguments.library, np.array(json.loads(answers.readline()), np.float32)), np.random.default_rng(0)
         examples = [first + 1 + at for _, first, count in held_out(arguments.library) for at in range(count)]
         words = np.fromfile(ROOT / "crates/vision/src/siglip2/word_vectors.bin", np.uint8)
-        words = words.reshape(-1, 4 + len(regions.origin))[:QUERIES]
+        words = words.reshape(-1, 4 + len(regions.origin))[::2]
         kinds = {
             "examples": regions.vectors(rng.choice(examples, QUERIES, replace=False)),
             "words": words[:, 4:].view(np.int8) * words[:, :4].view(np.float32),

@@ -43,7 +43,12 @@ impl Library {
         fault.map_or(Ok(()), |fault| rescue(folder, &fault, &mut report))?;
         let library = open()?;
         if library.folders()?.is_empty() && library.catalog().row_count()? == 0 {
+            let has_rows = folder.join(rows::FILE_NAME).metadata().is_ok_and(|rows| rows.len() > 0);
+            report.lost.extend(has_rows.then(|| "the catalog is missing or empty".into()));
             return Ok(report);
+        }
+        if library.has_unusable_codes()? {
+            report.repaired.push("the codes were damaged".into());
         }
         report.repaired.extend(library.check_model(&store)?);
         let damaged = library.forget_damaged_photos()?;
@@ -53,6 +58,7 @@ impl Library {
                 if damaged == 1 { "" } else { "s" }
             ));
         }
+        library.discard_codes();
         library.catalog().void_misshapen_work(rows::row_size(library.features().dimensions()))?;
         // Without trees, nothing reads damaged ones on the way to the new.
         library.row_writer().and_then(|_writer| library.catalog().void_trees())?;

@@ -85,6 +85,7 @@ impl Library {
         self.copy_all_examples()?;
         let (rows, catalog) = (self.row_writer()?, self.catalog());
         catalog.write(|| catalog.switch_features(features))?;
+        self.discard_codes();
         rows.discard()
     }
 

@@ -105,11 +105,34 @@ impl Codebook<'_> {
             let encode = |(rest, list): (&mut [f32], usize)| {
                 add_scaled(rest, &centres[list * BITS..][..BITS], -1.0);
                 let scale = dot(rest, rest) / rest.iter().map(|value| value.abs()).sum::<f32>().max(1e-20);
-                Code { list, signs: signs_where(|at| rest[at] > 0.0), scale }
+                Code { list, signs: signs_true_along(rest, scale, &directions[list * BITS..][..BITS]), scale }
             };
             points.chunks_exact_mut(BITS).zip(lists).map(encode).collect()
         }
     }
+}
+
+/// The signs of `values`, with the cheapest few flipped so that the code's product with `axis` comes
+/// out right. The queries that matter to a list lie near its centre, so much of their error goes too.
+fn signs_true_along(values: &[f32], scale: f32, axis: &[f32]) -> Signs {
+    const MOST_FLIPS: usize = 12;
+    let mut signs = signs_where(|at| values[at] > 0.0);
+    // What flipping each sign adds to the product.
+    let mut changes: [f32; BITS] =
+        std::array::from_fn(|at| 2.0 * scale * if values[at] > 0.0 { -axis[at] } else { axis[at] });
+    let mut shortfall = dot(values, axis) + changes.iter().sum::<f32>() / 2.0;
+    for _ in 0..MOST_FLIPS {
+        let worth: [f32; BITS] = std::array::from_fn(|at| {
+            changes[at] * (2.0 * shortfall - changes[at]) / (values[at].abs() + 0.05 * scale + 1e-20)
+        });
+        let (at, best) = highest(worth);
+        if best <= 0.0 || shortfall.abs() < 0.05 * scale {
+            break;
+        }
+        signs[at / 32] ^= 1 << (at % 32);
+        shortfall -= std::mem::take(&mut changes[at]);
+    }
+    signs
 }
 
 /// Orthogonal unit vectors that span the principal subspace, each as good as any other.
@@ -191,6 +214,12 @@ mod tests {
         let errors: Vec<f32> =
             book.encoder()(&vectors).into_iter().zip(vectors.chunks(DIMENSIONS)).map(error).collect();
         assert!((errors.iter().sum::<f32>() / 2000.0).abs() < 0.005);
-        assert!((dot(&errors, &errors) / 2000.0).sqrt() < 0.035);
+        let spread = |errors: &[f32]| (dot(errors, errors) / errors.len() as f32).sqrt();
+        let own_kind: Vec<f32> = errors.iter().step_by(kinds.len()).skip(1).copied().collect();
+        assert!(
+            spread(&errors) < 0.035 && spread(&own_kind) < 0.8 * spread(&errors),
+            "{}",
+            spread(&own_kind)
+        );
     }
 }

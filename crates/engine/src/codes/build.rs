@@ -5,7 +5,7 @@ use findspot_mining::vector::{dot, normalize, restore};
 use findspot_mining::{Codebook, LANES, TrainedCodebook};
 use rayon::prelude::*;
 
-use super::file::{Block, CodeFile, FLOOR, LENGTH, SCALE, Shelf};
+use super::file::{Block, CodeFile, FILE_NAME, FLOOR, LENGTH, SCALE, Shelf};
 use crate::catalog::{PhotoId, StoredPhoto};
 use crate::rows::{Parts, Row, RowWriter, Rows};
 use crate::space::{Scope, Space};
@@ -140,6 +140,16 @@ impl<'a> Draft<'a> {
 }
 
 impl Library {
+    pub(crate) fn has_unusable_codes(&self) -> Result<bool> {
+        Ok(self.folder().join(FILE_NAME).exists()
+            && !CodeFile::open(self)?.is_some_and(|codes| codes.is_intact()))
+    }
+
+    /// They would be another extractor's, or name photos that have been dropped.
+    pub(crate) fn discard_codes(&self) {
+        let _ = std::fs::remove_file(self.folder().join(FILE_NAME));
+    }
+
     /// Gives codes to the photos that have none, if those are many; or under `anew` to all. Photos
     /// without a file get theirs too, since they may come back.
     pub(crate) fn update_codes(&self, _lock: &RowWriter, anew: bool) -> Result<()> {

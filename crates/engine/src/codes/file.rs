@@ -11,6 +11,7 @@ use findspot_mining::{BITS, ByteVectors, Codebook, LANES, SignBlock};
 use memmap2::Mmap;
 
 use crate::catalog::{PhotoId, StoredPhoto};
+use crate::photo_file::key_of;
 use crate::space::Scope;
 use crate::{Error, Library, Result};
 
@@ -82,6 +83,8 @@ struct Header {
     trained_on: u32,
     /// For each scope, its lists and its blocks.
     counts: [[u32; 2]; 2],
+    /// Of all that follows the header.
+    checksum: u64,
 }
 
 pub(super) struct CodeFile {
@@ -89,6 +92,10 @@ pub(super) struct CodeFile {
     dimensions: usize,
     pub last_id: u32,
     pub trained_on: usize,
+}
+
+fn padded(section: &[u8]) -> [&[u8]; 2] {
+    [section, &[0; ALIGNMENT][..section.len().next_multiple_of(ALIGNMENT) - section.len()]]
 }
 
 fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> Option<&'a [T]> {
@@ -127,6 +134,13 @@ impl CodeFile {
         Ok(last.is_some_and(|(photo, _)| photo.key == header.last_key).then_some(file))
     }
 
+    /// Reads the whole file.
+    pub fn is_intact(&self) -> bool {
+        let (header, body) = self.map.split_at(ALIGNMENT);
+        key_of(&blake3::hash(body).into())
+            == bytemuck::pod_read_unaligned::<Header>(&header[..size_of::<Header>()]).checksum
+    }
+
     pub fn warm(&self) {
         crate::rows::warm(&self.map);
     }
@@ -143,14 +157,7 @@ impl CodeFile {
         shelves: [Shelf; 2],
     ) -> Result<()> {
         let counts = shelves.map(|shelf| [shelf.usual.len() as u32, shelf.blocks.len() as u32]);
-        let header = Header {
-            magic: MAGIC,
-            last_key: last.key,
-            last_id: last.id.0 as u32,
-            trained_on: trained_on as u32,
-            counts,
-        };
-        let mut sections = vec![bytemuck::bytes_of(&header)];
+        let mut sections: Vec<&[u8]> = Vec::new();
         for Shelf { mean, book: Codebook { axes, centres }, usual, starts, blocks } in shelves {
             use bytemuck::cast_slice as raw;
             sections.extend([
@@ -162,15 +169,26 @@ impl CodeFile {
             ]);
             sections.extend([raw::<_, u8>(usual), raw(starts), raw(blocks)]);
         }
+        let mut hasher = blake3::Hasher::new();
+        for bytes in sections.iter().copied().flat_map(padded) {
+            hasher.update(bytes);
+        }
+        let (checksum, last_id) = (key_of(&hasher.finalize().into()), last.id.0 as u32);
+        let header = Header {
+            magic: MAGIC,
+            checksum,
+            last_key: last.key,
+            last_id,
+            trained_on: trained_on as u32,
+            counts,
+        };
+        sections.insert(0, bytemuck::bytes_of(&header));
         // A fixed name, so that the next attempt overwrites what a killed one left.
         let path = library.folder().join(FILE_NAME);
         let draft = path.with_extension("part");
         let write = || -> io::Result<()> {
             let mut out = BufWriter::new(File::create(&draft)?);
-            for section in sections {
-                out.write_all(section)?;
-                out.write_all(&[0; ALIGNMENT][..section.len().next_multiple_of(ALIGNMENT) - section.len()])?;
-            }
+            sections.into_iter().flat_map(padded).try_for_each(|bytes| out.write_all(bytes))?;
             out.into_inner()?.sync_all()?;
             std::fs::rename(&draft, &path)
         };

@@ -134,6 +134,8 @@ fn codes_lose_next_to_no_hits_and_keep_up_with_the_library() {
         assert_eq!(hits[0].path.to_str(), Some(&*newest));
     }
 
+    assert!(!library.has_unusable_codes().unwrap());
+
     // Damaged codes may cost hits until they are rebuilt, but never a panic.
     let mut rng = Rng::with_seed(0);
     for case in 0..20 {
@@ -145,6 +147,7 @@ fn codes_lose_next_to_no_hits_and_keep_up_with_the_library() {
         damaged.truncate(damaged.len() - case / 18 * 768);
         std::fs::remove_file(folder.path().join(FILE_NAME)).unwrap();
         std::fs::write(folder.path().join(FILE_NAME), damaged).unwrap();
+        assert!(library.has_unusable_codes().unwrap());
         search(
             &library.searcher().unwrap(),
             ["like:/made-up/1.jpg#1", "7 NOT 8"][case / 2 % 2],

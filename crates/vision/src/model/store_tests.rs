@@ -90,6 +90,25 @@ fn downloads_once_and_then_needs_only_the_converted_file() {
 }
 
 #[test]
+fn a_model_with_one_wrong_byte_is_fetched_again() {
+    let mut setup = Setup::honest();
+    let path = setup.store.cache.join(MODEL.packed_name);
+    // A write changes the file's time. Decay on the disk does not, and takes a check to find.
+    for is_decay in [false, true] {
+        setup.load().unwrap();
+        fs::remove_dir_all(&setup.store.hub_cache).unwrap();
+        let (mut bytes, time) = (fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+        bytes[3] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        let time = time + std::time::Duration::from_secs(u64::from(!is_decay));
+        File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
+        setup.store.distrusts_cache = is_decay;
+        assert_eq!(setup.load().unwrap(), CONTENT);
+    }
+    assert_eq!(setup.first_bytes(), [0; 3]);
+}
+
+#[test]
 fn resumes_after_each_dropped_connection() {
     let setup =
         Setup::new(|_, from| (206, CONTENT.len() - from, &CONTENT[from..CONTENT.len().min(from + 10)]));
