@@ -1,7 +1,7 @@
-//! Writes the mean region vector and the mean whole-photo vector of a `siglip2` library.
+//! Writes the mean region vector and the mean whole-photo vector of a `siglip2` or `dinov2` library.
 //!
 //! `cargo run --release -p findspot-engine --example usual_means LIBRARY > new.bin`, then move the
-//! file to `crates/vision/src/siglip2/usual_means.bin`. The library should be large and varied.
+//! file to that extractor's `usual_means.bin`. The library should be large and varied.
 
 use std::io::Write;
 

@@ -20,6 +20,7 @@ mod colour;
 mod contour;
 mod correlogram;
 mod decode;
+mod dinov2;
 mod error;
 mod extractor;
 mod features;
@@ -27,6 +28,8 @@ mod geometry;
 mod model;
 mod nn;
 mod outline;
+mod patches;
+mod pool;
 mod resize;
 mod siglip2;
 

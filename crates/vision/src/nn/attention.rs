@@ -1,11 +1,12 @@
 //! Multi-head self-attention, with both products in 16 bits.
 
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NarrowSaturate, NumOps, ToFloat};
-use rten_simd::{Isa, Simd, SimdOp};
+use rten_simd::{Isa, SimdOp};
 
+use super::buffer::prefetch;
 use super::exp::exp2;
 use super::kernel::{COLUMN_STEP, Strided};
-use super::quantize::larger;
+use super::quantize::largest;
 use super::{Buffer, Kernel};
 
 pub(crate) const HEAD_WIDTH: usize = 64;
@@ -73,6 +74,9 @@ impl SimdOp for Head<'_> {
         let values = values.take_words(count.div_ceil(2) * HEAD_WIDTH);
         let value_step = floats.splat(pair_across_rows(isa, part(2), values) / SHARE_RANGE);
 
+        // The next head's queries, keys and values. They lie far apart, and the softmax has time to fetch them.
+        let mut upcoming =
+            tokens[head + HEAD_WIDTH..].chunks(width).filter_map(|part| part.first_chunk::<HEAD_WIDTH>());
         let queries = queries.as_chunks::<HEAD_PAIRS>().0[first..].chunks(BATCH);
         for (queries, out) in queries.zip(out.chunks_mut(BATCH * width)) {
             let asked = out.len() / width;
@@ -84,7 +88,8 @@ impl SimdOp for Head<'_> {
             let keys = Strided { pairs: keys, rows: count, row_step: HEAD_PAIRS, column_step: 1 };
             kernel.multiply_pairs(keys, batch, columns, scores.take_words(count * columns));
             let pairs = shares.take_words(count.div_ceil(2) * columns);
-            softmax_down(isa, scores, score_step, columns, pairs);
+            softmax_down(isa, scores, score_step, columns, pairs, &mut upcoming);
+            out.chunks_exact(width).for_each(|out| prefetch(isa, &out[head..][..HEAD_WIDTH]));
             let sums = scores.take_words(asked * HEAD_WIDTH);
             kernel.multiply_pairs(
                 Strided { pairs, rows: asked, row_step: 1, column_step: columns },
@@ -115,7 +120,7 @@ fn peak<'a, I: Isa>(isa: I, rows: impl Iterator<Item = &'a [f32]>) -> f32 {
         }
         peak = ops.max(peak, own);
     }
-    peak.to_array().into_iter().fold(0.0, larger)
+    largest(isa, peak)
 }
 
 /// Rounds rows to 16 bits in their own order, and returns the step.
@@ -148,43 +153,72 @@ fn pair_across_rows<'a, I: Isa>(
     for out in out.chunks_exact_mut(HEAD_WIDTH) {
         let two = [rows.next(), rows.next()].map(|row| row.unwrap_or(&[0.0; HEAD_WIDTH]));
         for at in (0..HEAD_WIDTH).step_by(isa.f32().len()) {
-            isa.i32().store(
-                paired(isa, &two[0][at..], &two[1][at..], isa.f32().splat(step.recip())),
-                &mut out[at..],
-            );
+            let (low, high) = (isa.f32().load(&two[0][at..]), isa.f32().load(&two[1][at..]));
+            isa.i32().store(paired(isa, low, high, isa.f32().splat(step.recip())), &mut out[at..]);
         }
     }
     step
 }
 
 #[inline(always)]
-fn paired<I: Isa>(isa: I, low: &[f32], high: &[f32], scale: I::F32) -> I::I32 {
+fn paired<I: Isa>(isa: I, low: I::F32, high: I::F32, scale: I::F32) -> I::I32 {
     let (floats, words) = (isa.f32(), isa.i32());
-    let low = floats.to_int_round(floats.mul(floats.load(low), scale));
-    let high = floats.to_int_round(floats.mul(floats.load(high), scale));
+    let low = floats.to_int_round(floats.mul(low, scale));
+    let high = floats.to_int_round(floats.mul(high, scale));
     words.or(words.and(low, words.splat(0xffff)), words.shift_left::<16>(high))
 }
 
 /// The softmax in base two of each column of `scores`, which holds integers, paired across rows.
 #[inline(always)]
-fn softmax_down<I: Isa>(isa: I, scores: &mut [f32], step: f32, columns: usize, out: &mut [i32]) {
+fn softmax_down<'a, I: Isa>(
+    isa: I,
+    scores: &mut [f32],
+    step: f32,
+    columns: usize,
+    out: &mut [i32],
+    upcoming: &mut impl Iterator<Item = &'a [f32; HEAD_WIDTH]>,
+) {
+    /// Rows taken together, since each step of one waits for the step before.
+    const ROWS: usize = 4;
     let (floats, words, step) = (isa.f32(), isa.i32(), isa.f32().splat(step));
+    let rows = scores.len() / columns;
+    assert!(columns.is_multiple_of(floats.len()) && out.len() >= rows.div_ceil(2) * columns);
     for at in (0..columns).step_by(floats.len()) {
-        let mut peak = words.splat(i32::MIN);
-        for row in scores.chunks_exact(columns) {
-            peak = words.max(peak, floats.load(&row[at..]).reinterpret_cast());
-        }
-        let (offset, mut total) = (floats.neg(floats.mul(words.to_float(peak), step)), floats.zero());
-        for row in scores.chunks_exact_mut(columns) {
-            let score = words.to_float(floats.load(&row[at..]).reinterpret_cast());
-            let weight = exp2(isa, floats.mul_add(score, step, offset));
-            total = floats.add(total, weight);
-            floats.store(weight, &mut row[at..]);
-        }
-        let scale = floats.div(floats.splat(SHARE_RANGE), total);
-        for (two, out) in scores.chunks(2 * columns).zip(out.chunks_exact_mut(columns)) {
-            // A last row without a partner meets a row of zeros, so any partner will do.
-            words.store(paired(isa, &two[at..], &two[two.len() - columns + at..], scale), &mut out[at..]);
+        // SAFETY: each row is below `rows`, and a vector from `at` ends within its row.
+        unsafe {
+            let top = scores.as_mut_ptr().add(at);
+            // Rows past the end repeat the last one.
+            let row = |row: usize| top.add(row.min(rows - 1) * columns);
+            let mut peaks = [words.splat(i32::MIN); ROWS];
+            for first in (0..rows).step_by(ROWS) {
+                for (index, peak) in peaks.iter_mut().enumerate() {
+                    *peak = words.max(*peak, words.load_ptr(row(first + index).cast()));
+                }
+            }
+            let peak = words.max(words.max(peaks[0], peaks[1]), words.max(peaks[2], peaks[3]));
+            let (offset, mut total) = (floats.neg(floats.mul(words.to_float(peak), step)), floats.zero());
+            for first in (0..rows).step_by(ROWS) {
+                if let Some(values) = upcoming.next() {
+                    prefetch(isa, values);
+                }
+                let mut weights = [offset; ROWS];
+                for (index, weight) in weights.iter_mut().enumerate() {
+                    let score = words.to_float(words.load_ptr(row(first + index).cast()));
+                    *weight = exp2(isa, floats.mul_add(score, step, offset));
+                }
+                for (index, &weight) in weights.iter().enumerate() {
+                    if first + index < rows {
+                        total = floats.add(total, weight);
+                        floats.store_ptr(weight, row(first + index));
+                    }
+                }
+            }
+            let scale = floats.div(floats.splat(SHARE_RANGE), total);
+            for pair in 0..rows.div_ceil(2) {
+                // A last row without a partner meets a row of zeros, so any partner will do.
+                let (low, high) = (floats.load_ptr(row(2 * pair)), floats.load_ptr(row(2 * pair + 1)));
+                words.store_ptr(paired(isa, low, high, scale), out.as_mut_ptr().add(pair * columns + at));
+            }
         }
     }
 }

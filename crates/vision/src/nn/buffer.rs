@@ -2,7 +2,18 @@
 
 use std::ops::{Deref, DerefMut};
 
+use rten_simd::Isa;
+use rten_simd::ops::BitOps;
+
 const CACHE_LINE: usize = 64;
+
+/// Asks for memory ahead of its use, where the processor could not guess it.
+#[inline(always)]
+pub(super) fn prefetch<I: Isa, T>(isa: I, values: &[T]) {
+    for at in (0..size_of_val(values)).step_by(CACHE_LINE) {
+        isa.u8().prefetch(values.as_ptr().cast::<u8>().wrapping_add(at));
+    }
+}
 
 /// Floats that start on a cache line, so that no vector load or store straddles two.
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::attention::Attention;
+use super::sparse::{Active, Sparse};
 use super::{Activations, Buffer, Finish, Kernel, LayerNorm, Linear};
 use crate::model::Packed;
 use crate::{Cores, Error};
@@ -11,32 +12,25 @@ use crate::{Cores, Error};
 const MIN_TOKENS_PER_THREAD: usize = 24;
 
 /// The buffers of one thread.
+#[derive(Default)]
 pub(crate) struct Scratch {
     pub activations: Activations,
+    active: Active,
     attention: Attention,
     narrow: Buffer,
     wide: Buffer,
 }
 
 /// The buffers of one pass, kept for the next so that a pass allocates nothing.
+#[derive(Default)]
 pub(crate) struct Workspace {
-    pub kernel: Kernel,
     projected: Buffer,
     threads: Vec<Scratch>,
 }
 
 impl Workspace {
-    pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, projected: Buffer::default(), threads: Vec::new() }
-    }
-
     fn grow(&mut self, threads: usize) {
-        self.threads.resize_with(threads.max(self.threads.len()), || Scratch {
-            activations: Activations::new(self.kernel),
-            attention: Attention::default(),
-            narrow: Buffer::default(),
-            wide: Buffer::default(),
-        });
+        self.threads.resize_with(threads.max(self.threads.len()), Scratch::default);
     }
 
     pub fn scratch(&mut self) -> &mut Scratch {
@@ -47,33 +41,48 @@ impl Workspace {
 
 /// A residual feed-forward block with its norm.
 pub(crate) struct Mlp {
-    norm: LayerNorm,
     up: Linear,
-    down: Linear,
+    down: Down,
     width: usize,
 }
 
+enum Down {
+    Dense(Linear),
+    Sparse(Sparse),
+}
+
 impl Mlp {
-    pub fn map(packed: &Packed, name: &str, width: usize) -> Result<Self, Error> {
+    pub fn map(packed: &Packed, name: &str, width: usize, kernel: Kernel) -> Result<Self, Error> {
+        let norm = LayerNorm::map(packed, &format!("{name}.norm"), width)?;
+        let down = format!("{name}.down");
+        let down = match Sparse::map(packed, &down, 4 * width, width) {
+            Ok(sparse) => Down::Sparse(sparse),
+            Err(_) => Down::Dense(Linear::map(packed, &down, 4 * width, width, kernel)?),
+        };
         Ok(Self {
-            norm: LayerNorm::map(packed, &format!("{name}.norm"), width)?,
-            up: Linear::map(packed, &format!("{name}.up"), width, 4 * width)?,
-            down: Linear::map(packed, &format!("{name}.down"), 4 * width, width)?,
+            up: Linear::map(packed, &format!("{name}.up"), width, 4 * width, kernel)?.after(norm),
+            down,
             width,
         })
     }
 
     pub fn apply(&self, tokens: &mut [f32], scratch: &mut Scratch) {
-        let Scratch { activations, narrow, wide, .. } = scratch;
-        self.norm.apply(tokens, narrow);
+        let Scratch { activations, active, wide, .. } = scratch;
         let wide = wide.take(tokens.len() / self.width * self.up.outputs());
-        self.up.apply(narrow, wide, Finish::Gelu, activations);
-        self.down.apply(wide, tokens, Finish::Add, activations);
+        match &self.down {
+            Down::Dense(down) => {
+                self.up.apply(tokens, wide, Finish::Gelu, activations);
+                down.apply(wide, tokens, Finish::Add, activations);
+            }
+            Down::Sparse(down) => {
+                self.up.apply(tokens, wide, Finish::Store, activations);
+                down.add(wide, tokens, active);
+            }
+        }
     }
 }
 
 struct Layer {
-    norm: LayerNorm,
     /// Queries, keys and values together.
     project: Linear,
     merge: Linear,
@@ -82,21 +91,29 @@ struct Layer {
 
 pub(crate) struct Encoder {
     layers: Vec<Layer>,
+    kernel: Kernel,
     width: usize,
 }
 
 impl Encoder {
-    pub fn map(packed: &Packed, name: &str, layers: usize, width: usize) -> Result<Self, Error> {
+    pub fn map(
+        packed: &Packed,
+        name: &str,
+        layers: usize,
+        width: usize,
+        kernel: Kernel,
+    ) -> Result<Self, Error> {
         let layer = |index| {
             let name = format!("{name}.{index}");
+            let norm = LayerNorm::map(packed, &format!("{name}.norm"), width)?;
             Ok(Layer {
-                norm: LayerNorm::map(packed, &format!("{name}.norm"), width)?,
-                project: Linear::map(packed, &format!("{name}.project"), width, 3 * width)?,
-                merge: Linear::map(packed, &format!("{name}.merge"), width, width)?,
-                mlp: Mlp::map(packed, &format!("{name}.mlp"), width)?,
+                project: Linear::map(packed, &format!("{name}.project"), width, 3 * width, kernel)?
+                    .after(norm),
+                merge: Linear::map(packed, &format!("{name}.merge"), width, width, kernel)?,
+                mlp: Mlp::map(packed, &format!("{name}.mlp"), width, kernel)?,
             })
         };
-        Ok(Self { layers: (0..layers).map(layer).collect::<Result<_, Error>>()?, width })
+        Ok(Self { layers: (0..layers).map(layer).collect::<Result<_, Error>>()?, kernel, width })
     }
 
     /// Runs the layers over `tokens` in place, showing `inspect` the count of layers done and the
@@ -110,20 +127,20 @@ impl Encoder {
     ) {
         let (width, count) = (self.width, tokens.len() / self.width);
         let share = count.div_ceil(cores.count()).max(MIN_TOKENS_PER_THREAD);
-        let share = share.next_multiple_of(workspace.kernel.rows);
+        let share = share.next_multiple_of(self.kernel.rows);
         workspace.grow(count.div_ceil(share));
-        let Workspace { kernel, projected, threads } = workspace;
+        let Workspace { projected, threads } = workspace;
         let projected = projected.take(3 * tokens.len());
         for (index, layer) in self.layers.iter().enumerate() {
             let shares = tokens.chunks(share * width).zip(projected.chunks_mut(3 * share * width));
             run_each(shares.zip(threads.iter_mut()), |((tokens, projected), scratch)| {
-                layer.norm.apply(tokens, &mut scratch.narrow);
-                layer.project.apply(&scratch.narrow, projected, Finish::Store, &mut scratch.activations);
+                layer.project.apply(tokens, projected, Finish::Store, &mut scratch.activations);
             });
             let shares = tokens.chunks_mut(share * width).enumerate();
             run_each(shares.zip(threads.iter_mut()), |((part, tokens), scratch)| {
-                scratch.attention.apply(*kernel, projected, width, part * share, &mut scratch.narrow);
-                layer.merge.apply(&scratch.narrow, tokens, Finish::Add, &mut scratch.activations);
+                let attended = scratch.narrow.take(tokens.len());
+                scratch.attention.apply(self.kernel, projected, width, part * share, attended);
+                layer.merge.apply(attended, tokens, Finish::Add, &mut scratch.activations);
                 layer.mlp.apply(tokens, scratch);
             });
             inspect(index + 1, tokens);
@@ -145,9 +162,9 @@ mod tests {
     use std::collections::HashMap;
 
     use super::*;
-    use crate::nn::{attention, linear, random_values, relative_error};
+    use crate::nn::{Bits, attention, linear, random_values, relative_error};
 
-    const WIDTH: usize = 128;
+    const WIDTH: usize = 384;
 
     type Parameters = HashMap<String, (Vec<f32>, Vec<f32>)>;
 
@@ -182,9 +199,13 @@ mod tests {
                 {
                     let name = format!("net.{layer}.{name}");
                     let weights = random_values(rng, inputs * outputs * WIDTH * WIDTH);
-                    let weights: Vec<f32> = weights.iter().map(|weight| weight * 0.15).collect();
+                    let weights: Vec<f32> = weights.iter().map(|weight| weight * 0.08).collect();
                     let bias = random_values(rng, outputs * WIDTH);
-                    Linear::pack(out, &name, &weights, &bias)?;
+                    if name == "net.1.mlp.down" {
+                        Sparse::pack(out, &name, &weights, &bias)?;
+                    } else {
+                        Linear::pack(out, &name, &weights, &bias, [Bits::Eight, Bits::Seven][layer])?;
+                    }
                     parameters.insert(name, (weights, bias));
                 }
                 for name in [format!("net.{layer}.norm"), format!("net.{layer}.mlp.norm")] {
@@ -196,14 +217,14 @@ mod tests {
             }
             Ok(())
         });
-        let encoder = Encoder::map(&packed, "net", 2, WIDTH).unwrap();
-        let input = random_values(rng, 77 * WIDTH);
+        let input = random_values(rng, 53 * WIDTH);
         let mut expected = input.clone();
         (0..2).for_each(|layer| naive_layer(&mut expected, &parameters, layer));
 
         let run = |kernel, cores| {
             let mut tokens = input.clone();
-            encoder.apply(&mut tokens, &mut Workspace::new(kernel), cores, |_, _| ());
+            let encoder = Encoder::map(&packed, "net", 2, WIDTH, kernel).unwrap();
+            encoder.apply(&mut tokens, &mut Workspace::default(), cores, |_, _| ());
             tokens
         };
         let first = run(Kernel::available()[0], Cores::One);

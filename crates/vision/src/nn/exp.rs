@@ -1,7 +1,7 @@
-//! A short exponential. Its error of 0.02% vanishes beside int8 rounding, and it runs in a third of
-//! the time of a full-precision one.
+//! A short exponential, and the GELU built on it. Its error of 0.02% vanishes beside int8 rounding,
+//! and it runs in a third of the time of a full-precision one.
 
-use rten_simd::ops::{BitOps, IntOps, NumOps};
+use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps};
 use rten_simd::{Isa, Simd};
 
 /// Two to the power of `x`, with `x` held to ±60 so that no later product is a slow denormal.
@@ -18,6 +18,15 @@ pub(super) fn exp2<I: Isa>(isa: I, x: I::F32) -> I::F32 {
         power = ops.mul_add(power, fraction, ops.splat(coefficient));
     }
     words.add(power.reinterpret_cast(), words.shift_left::<23>(shifted.reinterpret_cast())).reinterpret_cast()
+}
+
+/// The tanh form of GELU, through (1 + tanh u) / 2 = sigmoid 2u, which is cheaper.
+#[inline(always)]
+pub(super) fn gelu<I: Isa>(isa: I, x: I::F32) -> I::F32 {
+    const SLOPE: f32 = -2.0 * 0.797_884_6 * std::f32::consts::LOG2_E;
+    let ops = isa.f32();
+    let factor = ops.mul_add(ops.mul(x, x), ops.splat(SLOPE * 0.044_715), ops.splat(SLOPE));
+    ops.div(x, ops.add(ops.one(), exp2(isa, ops.mul(x, factor))))
 }
 
 #[cfg(test)]

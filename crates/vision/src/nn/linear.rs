@@ -1,11 +1,13 @@
 //! A fully connected layer in int8.
 
-use rten_simd::ops::{BitOps, FloatOps, NumOps, ToFloat};
+use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-use super::exp::exp2;
-use super::kernel::{BLOCK, MAX_TILE, PANEL, Tile, ZERO_POINT};
-use super::quantize::{Activations, DEPTH_STEP, MIX_GAIN, quantize_weights};
+use super::buffer::prefetch;
+use super::exp::gelu;
+use super::kernel::{BLOCK, MAX_TILE, PANEL, Tile, ZERO_POINT, winograd};
+use super::quantize::{Activations, Bits, DEPTH_STEP, Fill, MIX_GAIN, quantize_weights};
+use super::{Kernel, LayerNorm};
 use crate::Error;
 use crate::model::{Array, Packed, PackedWriter};
 
@@ -27,11 +29,21 @@ pub(crate) struct Linear {
     starts: Array<i32>,
     steps: Array<f32>,
     bias: Array<f32>,
+    bits: Bits,
+    kernel: Kernel,
+    /// Applied to the inputs before all else.
+    norm: Option<LayerNorm>,
 }
 
 impl Linear {
     /// Quantises `weights`, which has a row for each value of `bias`.
-    pub fn pack(out: &mut PackedWriter, name: &str, weights: &[f32], bias: &[f32]) -> Result<(), Error> {
+    pub fn pack(
+        out: &mut PackedWriter,
+        name: &str,
+        weights: &[f32],
+        bias: &[f32],
+        bits: Bits,
+    ) -> Result<(), Error> {
         let (outputs, depth) = (bias.len(), weights.len() / bias.len());
         // An input that meets large weights deserves more of the activations' 8 bits.
         let mut gains = vec![1e-12f32; depth];
@@ -44,9 +56,10 @@ impl Linear {
         let mut panels = vec![0i8; weights.len()];
         let mut block_starts = vec![0i16; outputs * depth / BLOCK * 2];
         let mut starts = vec![0i32; outputs];
-        let mut steps = Vec::new();
+        let (mut steps, mut paired_starts) = (Vec::new(), Vec::new());
         for (output, row) in weights.chunks_exact(depth).enumerate() {
-            let (bytes, step) = quantize_weights(row, &inverse_gains);
+            let (bytes, step) = quantize_weights(row, &inverse_gains, bits);
+            paired_starts.push(winograd::output_start(&bytes));
             steps.push(step / MIX_GAIN);
             let (panel, column) = (output / PANEL, output % PANEL);
             for (input, &byte) in bytes.iter().enumerate() {
@@ -62,20 +75,45 @@ impl Linear {
         out.add(&format!("{name}.weights"), &panels)?;
         out.add(&format!("{name}.block_starts"), &block_starts)?;
         out.add(&format!("{name}.starts"), &starts)?;
+        if bits == Bits::Seven {
+            out.add(&format!("{name}.paired_starts"), &paired_starts)?;
+        }
         out.add(&format!("{name}.steps"), &steps)?;
         out.add(&format!("{name}.bias"), bias)
     }
 
-    pub fn map(packed: &Packed, name: &str, depth: usize, outputs: usize) -> Result<Self, Error> {
-        assert!(depth.is_multiple_of(DEPTH_STEP) && outputs.is_multiple_of(2 * PANEL));
+    pub fn map(
+        packed: &Packed,
+        name: &str,
+        depth: usize,
+        outputs: usize,
+        kernel: Kernel,
+    ) -> Result<Self, Error> {
+        // Only a layer of seven bits has these.
+        let paired_starts = packed.array(&format!("{name}.paired_starts"), outputs).ok();
+        let bits = if paired_starts.is_some() { Bits::Seven } else { Bits::Eight };
+        let (kernel, starts) = match kernel.for_seven_bits.zip(paired_starts) {
+            Some((&paired, starts)) => (paired, starts),
+            None => (kernel, packed.array(&format!("{name}.starts"), outputs)?),
+        };
+        assert!(depth.is_multiple_of(DEPTH_STEP) && outputs.is_multiple_of(kernel.columns));
+        assert!(!kernel.paired || depth.is_multiple_of(winograd::TRIPLE));
         Ok(Self {
             gains: packed.array(&format!("{name}.gains"), depth)?,
             weights: packed.array(&format!("{name}.weights"), outputs * depth)?,
             block_starts: packed.array(&format!("{name}.block_starts"), outputs * depth / BLOCK * 2)?,
-            starts: packed.array(&format!("{name}.starts"), outputs)?,
+            starts,
             steps: packed.array(&format!("{name}.steps"), outputs)?,
             bias: packed.array(&format!("{name}.bias"), outputs)?,
+            bits,
+            kernel,
+            norm: None,
         })
+    }
+
+    /// The layer with a norm before it.
+    pub fn after(self, norm: LayerNorm) -> Self {
+        Self { norm: Some(norm), ..self }
     }
 
     pub fn outputs(&self) -> usize {
@@ -84,7 +122,9 @@ impl Linear {
 
     /// Maps each row of `input` to a row of `output`.
     pub fn apply(&self, input: &[f32], output: &mut [f32], finish: Finish, scratch: &mut Activations) {
-        scratch.fill(input, &self.gains);
+        let Self { norm, gains, bits, kernel, .. } = self;
+        Fill { activations: scratch, rows: input, norm: norm.as_ref(), gains, bits: *bits, kernel }
+            .dispatch();
         assert_eq!(output.len(), scratch.steps.len() * self.outputs());
         Product { layer: self, input: scratch, output, finish }.dispatch();
     }
@@ -107,7 +147,7 @@ impl SimdOp for Product<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let Self { layer, input, output, finish } = self;
         let (ops, words) = (isa.f32(), isa.i32());
-        let (kernel, depth, outputs) = (input.kernel, layer.gains.len(), layer.outputs());
+        let (kernel, depth, outputs) = (layer.kernel, layer.gains.len(), layer.outputs());
         let blocks = depth / BLOCK;
         let mut sums = Sums([0; MAX_TILE]);
         for column in (0..outputs).step_by(kernel.columns) {
@@ -123,14 +163,18 @@ impl SimdOp for Product<'_> {
                     weights: weights.as_ptr(),
                     block_starts,
                     starts,
+                    row_starts: input.starts[first_row..][..kernel.rows].as_ptr(),
                     blocks,
                     upcoming: weights.as_ptr_range().end.wrapping_add(strip * blocks * kernel.prefetch),
                     sums: sums.0.as_mut_ptr(),
                 };
-                // SAFETY: the slices above and the lengths checked in `map` cover a whole tile.
-                unsafe { (kernel.multiply)(tile) };
                 let out = &mut output[first_row * outputs + column..]
                     [..(row_steps.len() - 1) * outputs + kernel.columns];
+                for row in 0..row_steps.len() {
+                    prefetch(isa, &out[row * outputs..][..kernel.columns]);
+                }
+                // SAFETY: the slices above and the lengths checked in `map` cover a whole tile.
+                unsafe { (kernel.multiply)(tile) };
                 for at in (0..kernel.columns).step_by(ops.len()) {
                     let (steps, bias) = (ops.load(&column_steps[at..]), ops.load(&bias[at..]));
                     for (row, &row_step) in row_steps.iter().enumerate() {
@@ -154,19 +198,10 @@ impl SimdOp for Product<'_> {
     }
 }
 
-/// The tanh form of GELU, through (1 + tanh u) / 2 = sigmoid 2u, which is cheaper.
-#[inline(always)]
-fn gelu<I: Isa>(isa: I, x: I::F32) -> I::F32 {
-    const SLOPE: f32 = -2.0 * 0.797_884_6 * std::f32::consts::LOG2_E;
-    let ops = isa.f32();
-    let factor = ops.mul_add(ops.mul(x, x), ops.splat(SLOPE * 0.044_715), ops.splat(SLOPE));
-    ops.div(x, ops.add(ops.one(), exp2(isa, ops.mul(x, factor))))
-}
-
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
-    use crate::nn::{Kernel, random_values, relative_error};
+    use crate::nn::{random_values, relative_error};
 
     pub fn naive(input: &[f32], weights: &[f32], bias: &[f32]) -> Vec<f32> {
         let depth = weights.len() / bias.len();
@@ -181,13 +216,13 @@ pub(super) mod tests {
     }
 
     /// The layer's output, after checking that all kernels give the very same one.
-    fn on_every_kernel(input: &[f32], weights: &[f32], bias: &[f32], finish: Finish) -> Vec<f32> {
+    fn on_every_kernel(input: &[f32], weights: &[f32], bias: &[f32], finish: Finish, bits: Bits) -> Vec<f32> {
         let depth = weights.len() / bias.len();
-        let packed = Packed::for_test(|out| Linear::pack(out, "layer", weights, bias));
-        let layer = Linear::map(&packed, "layer", depth, bias.len()).unwrap();
+        let packed = Packed::for_test(|out| Linear::pack(out, "layer", weights, bias, bits));
         let run = |kernel| {
+            let layer = Linear::map(&packed, "layer", depth, bias.len(), kernel).unwrap();
             let mut output = vec![1.0; input.len() / depth * bias.len()];
-            layer.apply(input, &mut output, finish, &mut Activations::new(kernel));
+            layer.apply(input, &mut output, finish, &mut Activations::default());
             output
         };
         let first = run(Kernel::available()[0]);
@@ -200,7 +235,15 @@ pub(super) mod tests {
     #[test]
     fn matches_floats_at_any_row_count() {
         let rng = &mut fastrand::Rng::with_seed(1);
-        for (rows, depth, outputs) in [(1, 128, 32), (13, 384, 64), (29, 768, 96), (7, 3072, 32)] {
+        let (eight, seven) = (Bits::Eight, Bits::Seven);
+        for (rows, depth, outputs, bits) in [
+            (1, 128, 32, eight),
+            (13, 384, 64, eight),
+            (29, 768, 96, eight),
+            (7, 3072, 32, eight),
+            (1, 384, 96, seven),
+            (29, 1536, 192, seven),
+        ] {
             let input = random_values(rng, rows * depth);
             let (weights, bias) = (random_values(rng, outputs * depth), random_values(rng, outputs));
             let plain = naive(&input, &weights, &bias);
@@ -208,13 +251,14 @@ pub(super) mod tests {
                 [(Finish::Store, |x| x), (Finish::Add, |x| x + 1.0), (Finish::Gelu, naive_gelu)];
             for (finish, function) in finishes {
                 let expected: Vec<f32> = plain.iter().map(|&x| function(x)).collect();
-                let got = on_every_kernel(&input, &weights, &bias, finish);
+                let got = on_every_kernel(&input, &weights, &bias, finish, bits);
                 assert!(relative_error(&got, &expected) < 0.03);
             }
         }
     }
 
-    /// Inputs parallel to the weights meet the Cauchy–Schwarz bound, the worst case for 16-bit sums.
+    /// Inputs parallel to the weights meet the Cauchy–Schwarz bound, the worst case for 16-bit sums,
+    /// and their peaks meet, the worst case for sums of bytes.
     #[test]
     fn aligned_inputs_neither_wrap_nor_saturate() {
         let rng = &mut fastrand::Rng::with_seed(2);
@@ -225,11 +269,13 @@ pub(super) mod tests {
             &mut |_| if rng.bool() { 1.0 } else { -1.0 },
         ];
         for pattern in patterns {
-            let row: Vec<f32> = (0..256).map(pattern).collect();
+            let row: Vec<f32> = (0..384).map(pattern).collect();
             let both_signs = [row.clone(), row.iter().map(|x| -x).collect()].concat();
-            let (weights, bias) = (both_signs.repeat(16), [0.0; 32]);
-            let got = on_every_kernel(&both_signs, &weights, &bias, Finish::Store);
-            assert!(relative_error(&got, &naive(&both_signs, &weights, &bias)) < 0.03);
+            let (weights, bias) = (both_signs.repeat(48), [0.0; 96]);
+            for bits in [Bits::Eight, Bits::Seven] {
+                let got = on_every_kernel(&both_signs, &weights, &bias, Finish::Store, bits);
+                assert!(relative_error(&got, &naive(&both_signs, &weights, &bias)) < 0.03);
+            }
         }
     }
 
@@ -237,6 +283,6 @@ pub(super) mod tests {
     fn a_row_of_zeros_gives_the_bias() {
         let rng = &mut fastrand::Rng::with_seed(3);
         let (weights, bias) = (random_values(rng, 32 * 128), random_values(rng, 32));
-        assert_eq!(on_every_kernel(&[0.0; 128], &weights, &bias, Finish::Store), bias);
+        assert_eq!(on_every_kernel(&[0.0; 128], &weights, &bias, Finish::Store, Bits::Eight), bias);
     }
 }

@@ -8,6 +8,7 @@ mod kernel;
 mod linear;
 mod norm;
 mod quantize;
+mod sparse;
 
 pub(crate) use attention::HEAD_WIDTH;
 pub(crate) use buffer::Buffer;
@@ -16,7 +17,8 @@ pub use kernel::Kernel;
 pub(crate) use kernel::Strided;
 pub(crate) use linear::{Finish, Linear};
 pub(crate) use norm::LayerNorm;
-pub(crate) use quantize::Activations;
+pub(crate) use quantize::{Activations, Bits};
+pub(crate) use sparse::Sparse;
 
 #[cfg(test)]
 pub(crate) fn random_values(rng: &mut fastrand::Rng, count: usize) -> Vec<f32> {

@@ -4,10 +4,10 @@ use findspot_mining::vector::{add_scaled, dot};
 use rten_simd::SimdOp;
 use rten_vecmath::Softmax;
 
-use super::{HEADS, PATCHES, WIDTH};
-use crate::Error;
+use super::{HEADS, WIDTH};
 use crate::model::{Array, Packed};
 use crate::nn::{Buffer, Finish, HEAD_WIDTH, Linear, Mlp, Workspace};
+use crate::{Error, Kernel};
 
 pub(super) struct Head {
     /// For each attention head, the direction that scores a token.
@@ -18,18 +18,18 @@ pub(super) struct Head {
 }
 
 impl Head {
-    pub fn map(packed: &Packed) -> Result<Self, Error> {
+    pub fn map(packed: &Packed, kernel: Kernel) -> Result<Self, Error> {
         Ok(Self {
             probes: packed.array("head.probes", HEADS * WIDTH)?,
-            values: Linear::map(packed, "head.values", WIDTH, WIDTH)?,
-            merge: Linear::map(packed, "head.merge", WIDTH, WIDTH)?,
-            mlp: Mlp::map(packed, "head.mlp", WIDTH)?,
+            values: Linear::map(packed, "head.values", WIDTH, WIDTH, kernel)?,
+            merge: Linear::map(packed, "head.merge", WIDTH, WIDTH, kernel)?,
+            mlp: Mlp::map(packed, "head.mlp", WIDTH, kernel)?,
         })
     }
 
     /// Replaces the contents of `values` with each patch's value vector.
     pub fn values(&self, tokens: &[f32], values: &mut Buffer, workspace: &mut Workspace) {
-        let values = values.take(PATCHES * WIDTH);
+        let values = values.take(tokens.len());
         self.values.apply(tokens, values, Finish::Store, &mut workspace.scratch().activations);
     }
 

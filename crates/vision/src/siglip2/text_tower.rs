@@ -1,10 +1,10 @@
 //! From text to a vector.
 
 use super::tokenizer::Tokenizer;
-use super::{LAYERS, TOKEN_KINDS, WIDTH};
+use super::{TEXT_LAYERS, TOKEN_KINDS, WIDTH};
 use crate::model::{Array, Packed};
 use crate::nn::{Buffer, Encoder, Finish, LayerNorm, Linear, Workspace};
-use crate::{Cores, Error};
+use crate::{Cores, Error, Kernel};
 
 /// The model was trained on texts padded to this many tokens, and pools the last.
 const LENGTH: usize = 64;
@@ -24,15 +24,15 @@ pub(super) struct TextTower {
 }
 
 impl TextTower {
-    pub fn map(packed: &Packed) -> Result<Self, Error> {
+    pub fn map(packed: &Packed, kernel: Kernel) -> Result<Self, Error> {
         Ok(Self {
             tokenizer: Tokenizer::map(packed)?,
             words: packed.array("text.words", TOKEN_KINDS * WIDTH)?,
             word_steps: packed.array("text.word_steps", TOKEN_KINDS)?,
             positions: packed.array("text.positions", LENGTH * WIDTH)?,
-            encoder: Encoder::map(packed, "text", LAYERS, WIDTH)?,
+            encoder: Encoder::map(packed, "text", TEXT_LAYERS, WIDTH, kernel)?,
             norm: LayerNorm::map(packed, "text.norm", WIDTH)?,
-            head: Linear::map(packed, "text.head", WIDTH, WIDTH)?,
+            head: Linear::map(packed, "text.head", WIDTH, WIDTH, kernel)?,
         })
     }
 

@@ -28,7 +28,17 @@ pub(super) const fn kernel<L: Lanes, const ROWS: usize, const VECTORS: usize>(
 ) -> Kernel {
     let (columns, prefetch) = (VECTORS * L::COUNT, L::PREFETCH * 64);
     assert!(ROWS * columns <= super::MAX_TILE && columns % PANEL == 0);
-    Kernel { name, rows: ROWS, columns, unsigned: L::UNSIGNED, prefetch, multiply, pairs }
+    Kernel {
+        name,
+        rows: ROWS,
+        columns,
+        signed: [!L::UNSIGNED; 3],
+        paired: false,
+        for_seven_bits: None,
+        prefetch,
+        multiply,
+        pairs,
+    }
 }
 
 /// # Safety
@@ -71,11 +81,20 @@ pub(super) unsafe fn multiply<L: Lanes, const ROWS: usize, const VECTORS: usize>
             }
             activations = activations.add(ROWS * BLOCK / 4);
         }
-        for row in 0..ROWS {
-            for vector in 0..VECTORS {
-                sums[row][vector].store(tile.sums.add((row * VECTORS + vector) * L::COUNT));
-            }
-        }
+        store(sums, tile.sums);
+    }
+}
+
+/// # Safety
+/// As for [`Lanes`], with room at `to` for every vector.
+#[inline(always)]
+pub(super) unsafe fn store<L: Lanes, const ROWS: usize, const VECTORS: usize>(
+    sums: [[L; VECTORS]; ROWS],
+    to: *mut i32,
+) {
+    for (index, sum) in sums.as_flattened().iter().enumerate() {
+        // SAFETY: the caller's.
+        unsafe { sum.store(to.add(index * L::COUNT)) };
     }
 }
 
@@ -141,8 +160,22 @@ pub(super) const PORTABLE: Kernel = portable::<Portable<16, false>, 4, 1>();
 
 #[cfg(test)]
 pub(super) fn stand_ins() -> Vec<Kernel> {
+    use super::winograd::{self, ByteLanes};
+
+    type Wide = Portable<16, true>;
+    impl ByteLanes for Wide {
+        unsafe fn add_bytes(self, other: Self) -> Self {
+            let [a, b]: [[u8; 64]; 2] = bytemuck::cast([self.0, other.0]);
+            Self(bytemuck::cast::<[u8; 64], _>(std::array::from_fn(|at| a[at].wrapping_add(b[at]))))
+        }
+
+        unsafe fn add_words(self, other: Self) -> Self {
+            Self(std::array::from_fn(|lane| self.0[lane] + other.0[lane]))
+        }
+    }
+    const PAIRED: Kernel = winograd::kernel::<Wide, 7, 3>(winograd::multiply::<Wide, 7, 3>, portable_pairs);
     vec![
-        portable::<Portable<16, true>, 14, 2>(),
+        Kernel { for_seven_bits: Some(&PAIRED), ..portable::<Wide, 14, 2>() },
         portable::<Portable<8, true>, 6, 2>(),
         portable::<Portable<4, false>, 6, 4>(),
     ]

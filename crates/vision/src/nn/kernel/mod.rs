@@ -9,6 +9,8 @@
 mod arm;
 mod dot;
 mod pairs;
+#[cfg_attr(not(any(test, target_arch = "x86_64")), expect(dead_code))]
+pub(super) mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -35,6 +37,8 @@ pub(super) struct Tile {
     pub block_starts: *const i16,
     /// For each output, what cancels the zero point over the whole depth.
     pub starts: *const i32,
+    /// For each row, what a [paired](Kernel::paired) kernel adds to its sums.
+    pub row_starts: *const i32,
     pub blocks: usize,
     /// Weights that a later tile needs. Only prefetched, so it may point anywhere.
     pub upcoming: *const i8,
@@ -48,7 +52,12 @@ pub struct Kernel {
     name: &'static str,
     pub(super) rows: usize,
     pub(super) columns: usize,
-    pub(super) unsigned: bool,
+    /// Whether activations are signed, for each block of every three.
+    pub(super) signed: [bool; 3],
+    /// Whether it multiplies as in [`winograd`].
+    pub(super) paired: bool,
+    /// A faster kernel for layers of seven bits. Its rows divide this one's.
+    pub(super) for_seven_bits: Option<&'static Kernel>,
     /// Bytes of upcoming weights that the kernel asks for in each block.
     pub(super) prefetch: usize,
     /// # Safety

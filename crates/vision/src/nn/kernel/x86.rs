@@ -4,14 +4,29 @@ use std::arch::x86_64::*;
 
 use super::dot::{self, Lanes};
 use super::pairs::{PairOps, PairProduct};
+use super::winograd::{self, ByteLanes};
 use super::{BLOCK, Kernel, PANEL, Tile};
+
+const AVX512: Kernel = dot::kernel::<__m512i, 14, 2>("avx512-vnni", multiply_avx512_vnni, pairs_avx512_vnni);
+const PAIRED: Kernel = winograd::kernel::<__m512i, 7, 3>(multiply_avx512_paired, pairs_avx512_vnni);
+
+/// AMD's processors run four 512-bit integer operations at once, of which two may multiply.
+/// Intel's run two of any kind.
+fn has_spare_adders() -> bool {
+    is_x86_feature_detected!("avx512bw") && __cpuid(0).ebx.to_le_bytes() == *b"Auth"
+}
 
 pub(super) fn available() -> impl Iterator<Item = Kernel> {
     let avx2 = is_x86_feature_detected!("avx2");
     let avx512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
     let avx_vnni = avx2 && is_x86_feature_detected!("avxvnni");
     [
-        avx512.then(|| dot::kernel::<__m512i, 14, 2>("avx512-vnni", multiply_avx512_vnni, pairs_avx512_vnni)),
+        (avx512 && has_spare_adders()).then_some(Kernel {
+            name: "avx512-zen",
+            for_seven_bits: Some(&PAIRED),
+            ..AVX512
+        }),
+        avx512.then_some(AVX512),
         avx_vnni.then(|| dot::kernel::<__m256i, 6, 2>("avx-vnni", multiply_avx_vnni, pairs_avx_vnni)),
         avx2.then(|| dot::kernel::<__m256i, AVX2_ROWS, 2>("avx2", multiply_avx2, pairs_avx2)),
     ]
@@ -68,6 +83,26 @@ vnni_lanes!(__m256i, 8, 1, _mm256_loadu_si256, _mm256_set1_epi32, _mm256_dpbusd_
 unsafe fn multiply_avx512_vnni(tile: Tile) {
     // SAFETY: the features are on, and the caller vouches for the tile.
     unsafe { dot::multiply::<__m512i, 14, 2>(tile) }
+}
+
+impl ByteLanes for __m512i {
+    #[inline(always)]
+    unsafe fn add_bytes(self, other: Self) -> Self {
+        // SAFETY: the contract of `Lanes`.
+        unsafe { _mm512_add_epi8(self, other) }
+    }
+
+    #[inline(always)]
+    unsafe fn add_words(self, other: Self) -> Self {
+        // SAFETY: the contract of `Lanes`.
+        unsafe { _mm512_add_epi32(self, other) }
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+unsafe fn multiply_avx512_paired(tile: Tile) {
+    // SAFETY: the features are on, and the caller vouches for the tile.
+    unsafe { winograd::multiply::<__m512i, 7, 3>(tile) }
 }
 
 #[target_feature(enable = "avx2,avxvnni")]
