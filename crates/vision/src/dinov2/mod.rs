@@ -32,7 +32,7 @@ pub(crate) struct Dinov2 {
     /// The class token, which sums up the photo, as it enters the tower.
     class: Array<f32>,
     positions: Array<f32>,
-    tower: Tower,
+    tower: Tower<WIDTH>,
     passes: Pool<Pass>,
 }
 
@@ -43,7 +43,7 @@ impl Dinov2 {
             Ok(Self {
                 class: packed.array("image.class", WIDTH)?,
                 positions: packed.array("image.positions", positions::TRAINED_SIDE.pow(2) * WIDTH)?,
-                tower: Tower::map(packed, PATCH, WIDTH, kernel)?,
+                tower: Tower::map(packed, PATCH, kernel)?,
                 passes: Pool::default(),
             })
         })

@@ -31,10 +31,18 @@ pub(super) struct Attention {
 
 impl Attention {
     /// `tokens` holds each token's query, key and value, `width` values each. Fills `out` for the
-    /// tokens from `first` on.
-    pub fn apply(&mut self, kernel: Kernel, tokens: &[f32], width: usize, first: usize, out: &mut [f32]) {
+    /// tokens from `first` on. With `sizes`, each token draws the attention of that many.
+    pub fn apply(
+        &mut self,
+        kernel: Kernel,
+        tokens: &[f32],
+        sizes: Option<&[f32]>,
+        width: usize,
+        first: usize,
+        out: &mut [f32],
+    ) {
         for head in (0..width).step_by(HEAD_WIDTH) {
-            Head { buffers: self, kernel, tokens, width, head, first, out }.dispatch();
+            Head { buffers: self, kernel, tokens, sizes, width, head, first, out }.dispatch();
         }
     }
 }
@@ -43,6 +51,7 @@ struct Head<'a> {
     buffers: &'a mut Attention,
     kernel: Kernel,
     tokens: &'a [f32],
+    sizes: Option<&'a [f32]>,
     width: usize,
     /// Where its values start.
     head: usize,
@@ -59,6 +68,7 @@ impl SimdOp for Head<'_> {
             buffers: Attention { parts: [queries, keys, values], batch, scores, shares },
             kernel,
             tokens,
+            sizes,
             width,
             head,
             first,
@@ -88,7 +98,7 @@ impl SimdOp for Head<'_> {
             let keys = Strided { pairs: keys, rows: count, row_step: HEAD_PAIRS, column_step: 1 };
             kernel.multiply_pairs(keys, batch, columns, scores.take_words(count * columns));
             let pairs = shares.take_words(count.div_ceil(2) * columns);
-            softmax_down(isa, scores, score_step, columns, pairs, &mut upcoming);
+            softmax_down(isa, scores, score_step, sizes, columns, pairs, &mut upcoming);
             out.chunks_exact(width).for_each(|out| prefetch(isa, &out[head..][..HEAD_WIDTH]));
             let sums = scores.take_words(asked * HEAD_WIDTH);
             kernel.multiply_pairs(
@@ -174,6 +184,7 @@ fn softmax_down<'a, I: Isa>(
     isa: I,
     scores: &mut [f32],
     step: f32,
+    sizes: Option<&[f32]>,
     columns: usize,
     out: &mut [i32],
     upcoming: &mut impl Iterator<Item = &'a [f32; HEAD_WIDTH]>,
@@ -208,6 +219,8 @@ fn softmax_down<'a, I: Isa>(
                 }
                 for (index, &weight) in weights.iter().enumerate() {
                     if first + index < rows {
+                        let weight = sizes
+                            .map_or(weight, |sizes| floats.mul(weight, floats.splat(sizes[first + index])));
                         total = floats.add(total, weight);
                         floats.store_ptr(weight, row(first + index));
                     }
@@ -253,9 +266,19 @@ pub(super) mod tests {
         for (count, first, asked) in [(1, 0, 1), (5, 2, 3), (64, 0, 64), (196, 0, 196), (196, 102, 94)] {
             let tokens: Vec<f32> = random_values(rng, count * 3 * width).iter().map(|x| x * 3.0).collect();
             let mut out = vec![f32::NAN; asked * width];
-            attention.apply(Kernel::available()[0], &tokens, width, first, &mut out);
+            attention.apply(Kernel::available()[0], &tokens, None, width, first, &mut out);
             let expected = &naive(&tokens, width)[first * width..][..asked * width];
             assert!(relative_error(&out, expected) < 2e-3);
         }
+    }
+
+    #[test]
+    fn a_token_of_size_three_acts_as_three() {
+        let tokens = random_values(&mut fastrand::Rng::with_seed(7), 3 * 3 * HEAD_WIDTH);
+        let last = &tokens[2 * 3 * HEAD_WIDTH..];
+        let expected = naive(&[&tokens, last, last].concat(), HEAD_WIDTH);
+        let (mut out, sizes) = ([0.0; 3 * HEAD_WIDTH], [1.0, 1.0, 3.0]);
+        Attention::default().apply(Kernel::available()[0], &tokens, Some(&sizes), HEAD_WIDTH, 0, &mut out);
+        assert!(relative_error(&out, &expected[..out.len()]) < 2e-3);
     }
 }

@@ -1,5 +1,7 @@
 //! A stack of pre-norm transformer layers.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::attention::Attention;
@@ -116,14 +118,20 @@ impl Encoder {
         Ok(Self { layers: (0..layers).map(layer).collect::<Result<_, Error>>()?, kernel, width })
     }
 
-    /// Runs the layers over `tokens` in place, showing `inspect` the count of layers done and the
-    /// tokens after each. The result does not depend on `cores`.
+    /// Replaces the contents of `looks` with `tokens` as a layer's feed-forward block would see them.
+    pub fn looks(&self, layer: usize, tokens: &[f32], looks: &mut Buffer) {
+        self.layers[layer].mlp.up.weigh(tokens, looks);
+    }
+
+    /// Runs some layers over `tokens` in place. With `sizes`, each token stands for that many equal
+    /// ones. The result does not depend on `cores`.
     pub fn apply(
         &self,
+        layers: Range<usize>,
         tokens: &mut [f32],
+        sizes: Option<&[f32]>,
         workspace: &mut Workspace,
         cores: Cores,
-        mut inspect: impl FnMut(usize, &[f32]),
     ) {
         let (width, count) = (self.width, tokens.len() / self.width);
         let share = count.div_ceil(cores.count()).max(MIN_TOKENS_PER_THREAD);
@@ -131,7 +139,7 @@ impl Encoder {
         workspace.grow(count.div_ceil(share));
         let Workspace { projected, threads } = workspace;
         let projected = projected.take(3 * tokens.len());
-        for (index, layer) in self.layers.iter().enumerate() {
+        for layer in &self.layers[layers] {
             let shares = tokens.chunks(share * width).zip(projected.chunks_mut(3 * share * width));
             run_each(shares.zip(threads.iter_mut()), |((tokens, projected), scratch)| {
                 layer.project.apply(tokens, projected, Finish::Store, &mut scratch.activations);
@@ -139,11 +147,10 @@ impl Encoder {
             let shares = tokens.chunks_mut(share * width).enumerate();
             run_each(shares.zip(threads.iter_mut()), |((part, tokens), scratch)| {
                 let attended = scratch.narrow.take(tokens.len());
-                scratch.attention.apply(self.kernel, projected, width, part * share, attended);
+                scratch.attention.apply(self.kernel, projected, sizes, width, part * share, attended);
                 layer.merge.apply(attended, tokens, Finish::Add, &mut scratch.activations);
                 layer.mlp.apply(tokens, scratch);
             });
-            inspect(index + 1, tokens);
         }
     }
 }
@@ -224,7 +231,7 @@ mod tests {
         let run = |kernel, cores| {
             let mut tokens = input.clone();
             let encoder = Encoder::map(&packed, "net", 2, WIDTH, kernel).unwrap();
-            encoder.apply(&mut tokens, &mut Workspace::default(), cores, |_, _| ());
+            encoder.apply(0..2, &mut tokens, None, &mut Workspace::default(), cores);
             tokens
         };
         let first = run(Kernel::available()[0], Cores::One);

@@ -7,7 +7,7 @@ use super::buffer::prefetch;
 use super::exp::gelu;
 use super::kernel::{BLOCK, MAX_TILE, PANEL, Tile, ZERO_POINT, winograd};
 use super::quantize::{Activations, Bits, DEPTH_STEP, Fill, MIX_GAIN, quantize_weights};
-use super::{Kernel, LayerNorm};
+use super::{Buffer, Kernel, LayerNorm};
 use crate::Error;
 use crate::model::{Array, Packed, PackedWriter};
 
@@ -114,6 +114,18 @@ impl Linear {
     /// The layer with a norm before it.
     pub fn after(self, norm: LayerNorm) -> Self {
         Self { norm: Some(norm), ..self }
+    }
+
+    /// Replaces the contents of `output` with the rows of `input`, normalised if the layer does that,
+    /// and each value scaled by how much it matters to the layer.
+    pub fn weigh(&self, input: &[f32], output: &mut Buffer) {
+        match &self.norm {
+            Some(norm) => norm.apply(input, output),
+            None => output.take(input.len()).copy_from_slice(input),
+        }
+        for row in output.chunks_exact_mut(self.gains.len()) {
+            row.iter_mut().zip(&*self.gains).for_each(|(value, gain)| *value *= gain);
+        }
     }
 
     pub fn outputs(&self) -> usize {

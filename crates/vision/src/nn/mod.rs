@@ -14,7 +14,7 @@ pub(crate) use attention::HEAD_WIDTH;
 pub(crate) use buffer::Buffer;
 pub(crate) use encoder::{Encoder, Mlp, Workspace};
 pub use kernel::Kernel;
-pub(crate) use kernel::Strided;
+pub(crate) use kernel::{COLUMN_STEP, Strided};
 pub(crate) use linear::{Finish, Linear};
 pub(crate) use norm::LayerNorm;
 pub(crate) use quantize::{Activations, Bits};

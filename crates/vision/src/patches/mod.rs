@@ -3,6 +3,8 @@
 
 mod colours;
 mod embedding;
+mod merge;
+mod notes;
 mod parts;
 mod segment;
 mod tower;

@@ -1,8 +1,9 @@
 //! From patches to regions.
 
-use findspot_mining::vector::{dot, normalize};
+use findspot_mining::vector::normalize;
 use findspot_mining::{grid_edges, ward_among_neighbours};
 
+use super::notes::find_notes;
 use super::{Grid, PatchColours};
 use crate::Mask;
 use crate::nn::Buffer;
@@ -16,10 +17,6 @@ const HALF_CONTRAST: f32 = 10.0;
 /// The strength of an invisible border.
 const MIN_STRENGTH: f32 = 0.02;
 
-/// A token this many times longer than the median is one of the two or three in which the model
-/// keeps notes of its own. It says nothing of its patch.
-const NOTE_LENGTH: f32 = 2.5;
-
 #[derive(Default)]
 pub(crate) struct Segmenter {
     /// Two unit vectors for each patch.
@@ -30,9 +27,7 @@ pub(crate) struct Segmenter {
 impl Segmenter {
     /// Takes the patches' tokens from inside the tower.
     pub(super) fn set_tokens(&mut self, tokens: &[f32], width: usize) {
-        let squares: Vec<f32> = tokens.chunks_exact(width).map(|token| dot(token, token)).collect();
-        let median = *squares.clone().select_nth_unstable_by(squares.len() / 2, f32::total_cmp).1;
-        self.is_note = squares.iter().map(|&square| square > NOTE_LENGTH * NOTE_LENGTH * median).collect();
+        self.is_note = find_notes(tokens, width);
         self.set_half(0, tokens, width);
     }
 

@@ -32,7 +32,7 @@ pub(crate) fn metric() -> Metric {
 
 pub(crate) struct Siglip2 {
     positions: Array<f32>,
-    image: Tower,
+    image: Tower<WIDTH>,
     head: Head,
     text: TextTower,
     /// Each with a buffer for the head's values.
@@ -45,7 +45,7 @@ impl Siglip2 {
         let map = |packed: &Packed| {
             Ok(Self {
                 positions: packed.array("image.positions", GRID.patches() * WIDTH)?,
-                image: Tower::map(packed, GRID.side, WIDTH, kernel)?,
+                image: Tower::map(packed, GRID.side, kernel)?,
                 head: Head::map(packed, kernel)?,
                 text: TextTower::map(packed, kernel)?,
                 passes: Pool::default(),

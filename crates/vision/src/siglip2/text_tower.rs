@@ -46,7 +46,7 @@ impl TextTower {
             let (word, step) = (&self.words[id as usize * WIDTH..], self.word_steps[id as usize]);
             token.iter_mut().zip(word).for_each(|(value, &byte)| *value += f32::from(byte) * step);
         }
-        self.encoder.apply(&mut tokens, workspace, cores, |_, _| ());
+        self.encoder.apply(0..TEXT_LAYERS, &mut tokens, None, workspace, cores);
         let (mut last, mut vector) = (Buffer::default(), vec![0.0; WIDTH]);
         self.norm.apply(&tokens[(LENGTH - 1) * WIDTH..], &mut last);
         self.head.apply(&last, &mut vector, Finish::Store, &mut workspace.scratch().activations);
