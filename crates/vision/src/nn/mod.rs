@@ -8,15 +8,17 @@ mod kernel;
 mod linear;
 mod norm;
 mod quantize;
+mod sparse;
 
 pub(crate) use attention::HEAD_WIDTH;
 pub(crate) use buffer::Buffer;
 pub(crate) use encoder::{Encoder, Mlp, Workspace};
 pub use kernel::Kernel;
-pub(crate) use kernel::Strided;
+pub(crate) use kernel::{COLUMN_STEP, Strided};
 pub(crate) use linear::{Finish, Linear};
 pub(crate) use norm::LayerNorm;
-pub(crate) use quantize::Activations;
+pub(crate) use quantize::{Activations, Bits};
+pub(crate) use sparse::Sparse;
 
 #[cfg(test)]
 pub(crate) fn random_values(rng: &mut fastrand::Rng, count: usize) -> Vec<f32> {
