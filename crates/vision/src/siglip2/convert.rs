@@ -49,7 +49,7 @@ fn image_forms(layer: usize) -> [Form; 2] {
         // Every later layer magnifies the errors of these.
         0..2 => [Form::Fine; 2],
         2..8 => [Form::Fast; 2],
-        // A token wakes 2% to 6% of the neurons of these.
+        // A token wakes a few in a hundred of the neurons of these.
         _ => [Form::Fast, Form::Sparse],
     }
 }
