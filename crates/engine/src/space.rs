@@ -126,6 +126,12 @@ impl Space {
         if self.is_learnt() { &self.means[scope as usize] } else { &self.zeros }
     }
 
+    /// Goes on as if the library had only some of its photos.
+    pub fn retain(&mut self, keep: impl FnMut(&StoredPhoto) -> bool) {
+        self.photos.retain(keep);
+        self.first_sample = lowest_keys(&self.photos, KEPT_SAMPLE);
+    }
+
     pub fn everything(&self) -> Vec<usize> {
         (0..self.photos.len()).collect()
     }

@@ -90,14 +90,15 @@ impl<'a> Trial<'a> {
 
     /// What a search shows by default, and whether it shows anything once the right photos are gone.
     pub(super) fn cut_off(&mut self, answers: &Answers<'a>) -> Result<()> {
-        for (&label, answer) in answers {
+        let reads_text = self.searcher.library.features().vocabulary().is_some();
+        for (&label, answer) in answers.iter().filter(|_| reads_text) {
             let holds = |path: &std::path::PathBuf| {
                 let name = self.name(path);
                 answer.relevant.contains_key(&*name) || answer.ignored.contains(&*name)
             };
             let mut without = self.searcher.library.searcher()?;
             let mut kept = self.files.iter().map(|files| !files.iter().any(holds));
-            without.space.photos.retain(|_| kept.next() == Some(true));
+            without.space.retain(|_| kept.next() == Some(true));
             let silent = without.space.photos.is_empty()
                 || without.search(&text(label), &SearchOptions::default())?.hits.is_empty();
             self.shown(("text", "shown"), answer, &text(label), Limit::default(), Some(silent))?;

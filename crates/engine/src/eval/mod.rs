@@ -107,8 +107,8 @@ pub fn evaluate(
     if options.full {
         if reads_text {
             trial.pairs(&answers)?;
-            trial.cut_off(&answers)?;
         }
+        trial.cut_off(&answers)?;
         trial.keywords(&answers)?;
         trial.paper_table(&answers)?;
     }
