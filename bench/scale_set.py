@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from common import lines
 from library import HEAD_BYTES, read_rows
@@ -20,8 +21,8 @@ REGIONS = 12
 HELD_OUT = 10
 BATCH = 2000
 PER_FOLDER = 500
-# Where a row has its text floor and its area.
-FLOOR, AREA = slice(4, 6), slice(6, 8)
+# Where a row has its text floor, its area and its colours.
+FLOOR, AREA, PALETTE = slice(4, 6), slice(6, 8), slice(8, HEAD_BYTES)
 
 
 def real_photos(library: Path) -> list[tuple[int, int, int]]:
@@ -35,6 +36,15 @@ def held_out(library: Path) -> list[tuple[str, int, int]]:
     with closing(sqlite3.connect(library / "catalog.sqlite")) as database:
         query = "SELECT lower(hex(substr(hash, 1, 8))), first_row, regions FROM photos WHERE width > 1 AND id % ? = 0"
         return database.execute(query, (HELD_OUT,)).fetchall()
+
+
+def mixed_palettes(own: NDArray[np.uint8], other: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Each byte holds the square roots of two colours' shares."""
+    halves = [
+        np.sqrt(OWN_SHARE * (own >> shift & 15) ** 2 + (1 - OWN_SHARE) * (other >> shift & 15) ** 2) for shift in (0, 4)
+    ]
+    palettes: NDArray[np.uint8] = (np.rint(halves[0]) + 16 * np.rint(halves[1])).astype(np.uint8)
+    return palettes
 
 
 def grow(library: Path, size: int) -> None:
@@ -61,6 +71,7 @@ def grow(library: Path, size: int) -> None:
             floor = (OWN_SHARE * floors[own] + (1 - OWN_SHARE) * floors[other]) / lengths
             new[:, FLOOR] = floor.astype(np.int16).view(np.uint8)
             new[:, AREA] = np.tile(rows[shape : shape + 1 + REGIONS, AREA], (batch, 1))
+            new[:, PALETTE] = mixed_palettes(rows[own, PALETTE], rows[other, PALETTE])
             new[:, HEAD_BYTES:] = np.rint(mixed / peaks).astype(np.int8).view(np.uint8)
             new.tofile(file)
             for number in range(done, done + batch):

@@ -60,4 +60,9 @@ pub trait Extractor: Send + Sync {
 
     /// A unit vector whose dot product with a description's vector says how well the words fit.
     fn describe_text(&self, text: &str, cores: Cores) -> Result<Vec<f32>, Error>;
+
+    /// The same for several texts, and perhaps faster.
+    fn describe_texts(&self, texts: &[&str], cores: Cores) -> Result<Vec<Vec<f32>>, Error> {
+        texts.iter().map(|text| self.describe_text(text, cores)).collect()
+    }
 }

@@ -55,4 +55,9 @@ fn siglip2_agrees_with_pytorch_and_with_the_stored_vocabulary() {
     for (word, vector) in stored.step_by(20) {
         assert!(dot(vector, &extractor.describe_text(word, Cores::All).unwrap()) > 0.995, "{word}");
     }
+    let texts = ["a red car", "猫", "snow on a mountain", "dog", "tripod"];
+    let each = texts.map(|text| extractor.describe_text(text, Cores::One).unwrap());
+    for count in [3, 5] {
+        assert!(extractor.describe_texts(&texts[..count], Cores::All).unwrap() == each[..count]);
+    }
 }

@@ -19,6 +19,8 @@ const MOST_UNCODED: usize = 500;
 const RETRAIN_FACTOR: usize = 2;
 /// The lists for each root of a row, and the rows that each is trained on.
 const LISTS_PER_ROOT: f32 = 1.5;
+/// Encoding compares each row with every centre.
+const MOST_LISTS: usize = 3072;
 const SAMPLE_PER_LIST: usize = 40;
 const SAMPLE_BOUNDS: (usize, usize) = (4000, 160_000);
 /// Photos that are encoded together on one core, and between two visits to the lists.
@@ -51,7 +53,7 @@ fn train(space: &Space, scope: Scope) -> TrainedCodebook {
     let photos = space.photos.len();
     let count =
         if let Scope::Whole = scope { photos } else { space.photos.iter().map(|photo| photo.regions).sum() };
-    let lists = (LISTS_PER_ROOT * (count as f32).sqrt()) as usize;
+    let lists = ((LISTS_PER_ROOT * (count as f32).sqrt()) as usize).min(MOST_LISTS);
     let wanted = (lists * SAMPLE_PER_LIST).clamp(SAMPLE_BOUNDS.0, SAMPLE_BOUNDS.1);
     // A photo's regions are much alike, so few of each teach more than all of a few.
     let (sample, each) = (space.sample(wanted), wanted.div_ceil(photos));

@@ -77,7 +77,8 @@ impl Codes {
             sweep.run(
                 #[inline(always)]
                 |block, estimates| {
-                    for (&id, estimate) in block.photos.iter().zip(estimates) {
+                    // Otherwise the compiler stores the whole register anew for each lane.
+                    for (&id, &estimate) in block.photos.iter().zip(std::hint::black_box(&estimates)) {
                         if let Some(best) = best.get_mut(id as usize) {
                             *best = if estimate > *best { estimate } else { *best };
                         }
@@ -132,7 +133,9 @@ impl<'a> Sweep<'a> {
             || {
                 for &list in &self.lists {
                     let by_centre = self.by_centre[list];
-                    for block in self.shelf.list(list) {
+                    let blocks = self.shelf.list(list);
+                    for (at, block) in blocks.iter().enumerate() {
+                        blocks.get(at + 3).inspect(|&later| crate::rows::prefetch(bytemuck::bytes_of(later)));
                         let mut estimates = self.signs.products(&block.signs);
                         for (estimate, &scale) in estimates.iter_mut().zip(&block.scales) {
                             *estimate = by_centre + SCALE.value(scale) * *estimate;

@@ -15,10 +15,14 @@ use crate::space::{Reader, Scope};
 const JUDGED_COST: f32 = 0.5;
 const BACKGROUND_COST: f32 = 0.01;
 const BACKGROUND_PHOTOS: usize = 200;
+/// While no no has come, the thing may be common, so this share of those photos is too near to stand against it.
+const SUSPECT_SHARE: f32 = 0.3;
 /// The weight of the whole photo beside its region, for a small thing and for a whole photo.
 const WHOLE_WEIGHT: [f32; 2] = [0.5, 1.5];
 /// The weight of the query's own log odds, once many noes have shown it wrong and before any has.
 const FIRST_WEIGHT: [f32; 2] = [0.04, 0.35];
+/// What is added to that while the first ranking has made no mistake, and the factor by which each no cuts this.
+const UNREFUTED: (f32, f32) = (0.3, 0.4);
 /// Words say more surely what is meant than one example does.
 const TEXT_WEIGHT: f32 = 2.0;
 /// The share of the yeses that the one-class machine may leave outside.
@@ -73,8 +77,9 @@ impl<'a> Lesson<'a> {
     ) -> Model<'a> {
         let ([least, most], is_text) = (FIRST_WEIGHT, matches!(self.meaning, Meaning::Text(_)));
         let first_weight =
-            (least + (most - least) / (1 + noes) as f32) * if is_text { TEXT_WEIGHT } else { 1.0 };
-        let plane = if learner == Learner::Linear { self.widest_margin() } else { self.means() };
+            (least + (most - least) / (1 + noes) as f32 + UNREFUTED.0 * UNREFUTED.1.powi(noes as i32))
+                * if is_text { TEXT_WEIGHT } else { 1.0 };
+        let plane = if learner == Learner::Linear { self.widest_margin(noes) } else { self.means() };
         let (learnt, first_weight): (Scorer, _) = match learner {
             Learner::Linear => (self.with_words(self.along(plane.clone()), vocabulary), first_weight),
             Learner::OneClass => (self.one_class(), 0.0),
@@ -107,9 +112,15 @@ impl<'a> Lesson<'a> {
         }
     }
 
-    fn widest_margin(&self) -> Vec<f32> {
+    fn widest_margin(&self, noes: usize) -> Vec<f32> {
         let background = self.space.sample(BACKGROUND_PHOTOS).into_iter();
         let background = background.filter(|&photo| self.bags.iter().all(|bag| bag.photo != Some(photo)));
+        let nearness = |photo: usize| (self.nearest(self.space.parts(photo)).1, photo);
+        let mut background: Vec<(f32, usize)> = background.map(nearness).collect();
+        background.sort_by(|a, b| a.0.total_cmp(&b.0));
+        background
+            .truncate((background.len() as f32 * (1.0 - SUSPECT_SHARE / (1 + noes) as f32)).ceil() as usize);
+        let background = background.into_iter().map(|(_, photo)| photo);
         let judged = self.bags.iter().map(|bag| (bag.parts, JUDGED_COST * bag.vote));
         let (parts, costs): (Vec<Parts>, Vec<f32>) =
             judged.chain(background.map(|photo| (self.space.parts(photo), -BACKGROUND_COST))).unzip();

@@ -75,7 +75,12 @@ impl<'a> Lesson<'a> {
 
     /// The region that is most likely meant: the thing itself in a yes, and its look-alike in a no.
     pub fn telling_region<'p>(&self, parts: Parts<'p>) -> Row<'p> {
-        parts.region(highest(parts.regions().map(|row| self.space.along(row, &self.anchor))).0)
+        parts.region(self.nearest(parts).0)
+    }
+
+    /// That region's number, and how near it lies to those that are wanted.
+    pub fn nearest(&self, parts: Parts) -> (usize, f32) {
+        highest(parts.regions().map(|row| self.space.along(row, &self.anchor)))
     }
 
     pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &Bag<'a>> {

@@ -85,6 +85,7 @@ impl Searcher {
 
     /// Ranks the photos that pass the query's filters.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<Results> {
+        Text::prepare(&self.library, &Plan::new(query).terms)?;
         self.answer(&self.scan(query, options, &mut |term| self.meaning(term).map(Arc::new))?, options)
     }
 

@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use super::scan::{Entry, Scored};
 use super::shortlist::depth_for;
 use super::{Hit, Limit, MATCH, Results, Scan, Score, SearchOptions};
-use crate::catalog::Logged;
+use crate::catalog::{Catalog, Logged};
 use crate::feedback::Recollection;
 use crate::{Result, Searcher, Verdict};
+
+/// The hits that one core reads from the catalog at a time.
+const HITS_TOGETHER: usize = 32;
 
 /// The scores of a [`Scan`] after feedback.
 pub(crate) struct Ranking {
@@ -83,8 +88,7 @@ impl Searcher {
         if trusted.is_some_and(|trusted| reach > trusted) {
             return Ok(None);
         }
-        let catalog = self.library.catalog();
-        let hit = |&at: &usize| {
+        let hit = |catalog: &Catalog, at: usize| {
             let (_, confidence, scored) = &ranked[at];
             let (photo, judgement) = (scored.entry.photo, ranking.verdicts.get(&scored.entry.photo).copied());
             let region = |term: usize| {
@@ -102,7 +106,7 @@ impl Searcher {
             let regions = terms.iter().map(|&term| (region(term), scan.plan.terms[term].to_string()));
             let score = judgement.map_or(*confidence as f32, |verdict| f32::from(verdict == Verdict::Yes));
             let hit = self.hit_on(
-                &catalog,
+                catalog,
                 photo,
                 score,
                 regions,
@@ -113,14 +117,21 @@ impl Searcher {
             );
             hit.map(|hit| hit.map(|hit| Hit { judgement, is_match: at < matches, ..hit })).transpose()
         };
-        let mut hits = Vec::new();
-        catalog.read(|| {
-            for stack in stacks.iter().take(end).skip(options.offset) {
-                let mut stack = stack.iter().filter_map(hit).collect::<Result<Vec<Hit>>>()?.into_iter();
-                hits.extend(stack.next().map(|top| Hit { stack: stack.collect(), ..top }));
-            }
-            Ok(())
-        })?;
+        let hits_of = |stacks: &[Vec<usize>]| {
+            let (catalog, mut hits) = (self.library.catalog(), Vec::new());
+            catalog.read(|| {
+                for stack in stacks {
+                    let stack: Vec<Hit> =
+                        stack.iter().filter_map(|&at| hit(&catalog, at)).collect::<Result<_>>()?;
+                    let mut stack = stack.into_iter();
+                    hits.extend(stack.next().map(|top| Hit { stack: stack.collect(), ..top }));
+                }
+                Ok(hits)
+            })
+        };
+        let listed = stacks.get(options.offset..end.min(stacks.len())).unwrap_or_default();
+        let parts: Vec<Vec<Hit>> = listed.par_chunks(HITS_TOGETHER).map(hits_of).collect::<Result<_>>()?;
+        let hits = parts.into_iter().flatten().collect();
         Ok(Some(Results {
             more_matches: trusted.is_some_and(|trusted| matches > trusted),
             hits,

@@ -146,8 +146,11 @@ impl Searcher {
             self.forecasts
                 .get_or((meaning.fingerprint(), depth, sieve.is_joint), || Ok(meaning.forecast(sieve)))
         };
-        let forecasts = meanings.par_iter().map(forecast).collect::<Result<_>>()?;
-        self.sift(plan, meanings, sieve, forecasts, Vec::new())
+        // From inside the pool, its many short parallel steps need not wake a thread each.
+        rayon::scope(|_| {
+            let forecasts = meanings.par_iter().map(forecast).collect::<Result<_>>()?;
+            self.sift(plan, meanings, sieve, forecasts, Vec::new())
+        })
     }
 
     fn sieve(&self, plan: &Plan, depth: usize) -> Option<Sieve<'_>> {
@@ -187,7 +190,7 @@ impl Searcher {
         photos.dedup();
         let entries = match files {
             Some(files) => {
-                files.into_iter().filter(|entry| photos.binary_search(&entry.photo).is_ok()).collect()
+                files.into_par_iter().filter(|entry| photos.binary_search(&entry.photo).is_ok()).collect()
             }
             None => photos.iter().map(|&photo| Entry::of(photo)).collect(),
         };

@@ -3,6 +3,8 @@
 //! The model's raw similarity runs high for some pictures whatever the text. So a text is judged by
 //! its odds against some 400 everyday words on the same picture.
 
+use std::sync::OnceLock;
+
 use findspot_mining::Probe;
 use findspot_mining::vector::highest;
 use findspot_vision::{Cores, Vocabulary};
@@ -11,7 +13,7 @@ use super::Score;
 use super::shortlist::{Forecast, Sieve};
 use crate::rows::{Parts, Row};
 use crate::space::Space;
-use crate::{Library, Result};
+use crate::{Library, Result, Term};
 
 /// A text is a match from these odds against all the everyday words together. They are below even
 /// because several of those words also describe any one thing.
@@ -33,6 +35,8 @@ const PRIOR_SAMPLE: usize = 2048;
 pub(crate) struct Text {
     pub vectors: Vec<Vec<f32>>,
     probes: Vec<Probe>,
+    /// The share of a sample that is probable.
+    sampled: OnceLock<f32>,
 }
 
 impl Text {
@@ -43,8 +47,27 @@ impl Text {
         Ok(Self::of([own].into_iter().chain(kinds.into_iter().flatten().map(<[f32]>::to_vec)).collect()))
     }
 
+    /// Describes the texts among `terms` together, so that [`new`](Self::new) finds them ready.
+    pub fn prepare(library: &Library, terms: &[Term]) -> Result<()> {
+        let texts =
+            terms.iter().filter_map(|term| if let Term::Text(words) = term { Some(words) } else { None });
+        let new: Vec<&str> =
+            texts.filter(|&words| !library.0.texts.holds(words)).map(String::as_str).collect();
+        if new.len() > 1 {
+            let vectors = library.extractor()?.describe_texts(&new, Cores::All)?;
+            new.into_iter()
+                .zip(vectors)
+                .for_each(|(words, vector)| library.0.texts.put(words.into(), vector));
+        }
+        Ok(())
+    }
+
     pub fn of(vectors: Vec<Vec<f32>>) -> Self {
-        Self { probes: vectors.iter().map(|vector| Probe::new(vector)).collect(), vectors }
+        Self {
+            probes: vectors.iter().map(|vector| Probe::new(vector)).collect(),
+            vectors,
+            sampled: OnceLock::new(),
+        }
     }
 
     /// The odds of a broad word's kinds join as a root of squares. In a plain sum, a picture that is
@@ -83,10 +106,14 @@ impl Text {
     fn prior(&self, space: &Space, evidence: &[Score]) -> f32 {
         let probable = |scores: &[Score]| scores.iter().filter(|score| score.value >= PROBABLE).count();
         let mut share = (probable(evidence) as f32 - CHANCE_PHOTOS) / space.photos.len() as f32;
-        if evidence.len() < space.photos.len() && probable(evidence) >= MANY_PROBABLE {
-            let sample =
-                space.scan(&space.sample(PRIOR_SAMPLE), |_, photo| self.evidence(space.parts(photo)));
-            share = share.max(probable(&sample) as f32 / sample.len() as f32);
+        let can_rise = share < CHANCE_SHARE + (MAX_PRIOR - 1.0) * COMMON_SHARE;
+        if can_rise && evidence.len() < space.photos.len() && probable(evidence) >= MANY_PROBABLE {
+            let sampled = self.sampled.get().copied().unwrap_or_else(|| {
+                let sample =
+                    space.scan(&space.sample(PRIOR_SAMPLE), |_, photo| self.evidence(space.parts(photo)));
+                probable(&sample) as f32 / sample.len() as f32
+            });
+            share = share.max(*self.sampled.get_or_init(|| sampled));
         }
         (1.0 + (share - CHANCE_SHARE) / COMMON_SHARE).clamp(1.0, MAX_PRIOR).ln()
     }

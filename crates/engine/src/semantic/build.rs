@@ -49,8 +49,16 @@ impl Projection {
             few @ ..=MAX_PLAIN_DIMENSIONS => (Vec::new(), few),
             _ => (principal_axes(&sample().collect::<Vec<_>>(), PRINCIPAL_AXES).concat(), PRINCIPAL_AXES),
         };
-        let of_photo = |photo| space.regions_in_context(photo).flat_map(|point| project(&axes, &point));
-        let values = (0..space.photos.len()).into_par_iter().flat_map_iter(of_photo).collect();
+        let regions: usize = space.photos.iter().map(|photo| photo.regions).sum();
+        // Filled in place: in a large library, a second copy would take gigabytes.
+        let mut values = vec![0.0; regions * dimensions];
+        let mut rest = values.as_mut_slice();
+        let shares = space.photos.iter().flat_map(|photo| rest.split_off_mut(..photo.regions * dimensions));
+        shares.collect::<Vec<_>>().into_par_iter().enumerate().for_each(|(photo, share)| {
+            for (point, out) in space.regions_in_context(photo).zip(share.chunks_exact_mut(dimensions)) {
+                out.copy_from_slice(&project(&axes, &point));
+            }
+        });
         let starts =
             space.photos.iter().scan(0, |next, photo| Some(std::mem::replace(next, *next + photo.regions)));
         Self { axes, dimensions, starts: starts.collect(), values }

@@ -1,6 +1,7 @@
 //! What several routes answer with.
 
 use findspot_engine::{self as engine, ContentId, Rect, Ring, path_to_text};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -128,7 +129,18 @@ pub(super) struct Results {
 impl Results {
     pub fn new(results: engine::Results, offset: usize, search: Option<Search>) -> Self {
         let engine::Results { hits, has_more, matches, more_matches, searched, photos, recalled } = results;
-        Self { hits: each(hits), offset, has_more, matches, more_matches, photos, searched, recalled, search }
+        // Tracing their outlines takes as long as finding them.
+        Self {
+            hits: hits.into_par_iter().map(Hit::from).collect(),
+            offset,
+            has_more,
+            matches,
+            more_matches,
+            photos,
+            searched,
+            recalled,
+            search,
+        }
     }
 }
 

@@ -95,9 +95,15 @@ pub(crate) struct Encoder {
     layers: Vec<Layer>,
     kernel: Kernel,
     width: usize,
+    sequence: Option<usize>,
 }
 
 impl Encoder {
+    /// Takes several sequences of this many tokens at once, which saves reading the weights for each.
+    pub fn in_sequences_of(self, length: usize) -> Self {
+        Self { sequence: Some(length), ..self }
+    }
+
     pub fn map(
         packed: &Packed,
         name: &str,
@@ -115,7 +121,12 @@ impl Encoder {
                 mlp: Mlp::map(packed, &format!("{name}.mlp"), width, kernel)?,
             })
         };
-        Ok(Self { layers: (0..layers).map(layer).collect::<Result<_, Error>>()?, kernel, width })
+        Ok(Self {
+            layers: (0..layers).map(layer).collect::<Result<_, Error>>()?,
+            kernel,
+            width,
+            sequence: None,
+        })
     }
 
     /// Replaces the contents of `looks` with `tokens` as a layer's feed-forward block would see them.
@@ -147,7 +158,15 @@ impl Encoder {
             let shares = tokens.chunks_mut(share * width).enumerate();
             run_each(shares.zip(threads.iter_mut()), |((part, tokens), scratch)| {
                 let attended = scratch.narrow.take(tokens.len());
-                scratch.attention.apply(self.kernel, projected, sizes, width, part * share, attended);
+                let (length, mut first, mut rest) =
+                    (self.sequence.unwrap_or(count), part * share, &mut *attended);
+                while let Some(out) =
+                    rest.split_off_mut(..rest.len().min((length - first % length) * width).max(1))
+                {
+                    let sequence = &projected[3 * (first - first % length) * width..][..3 * length * width];
+                    scratch.attention.apply(self.kernel, sequence, sizes, width, first % length, out);
+                    first += out.len() / width;
+                }
                 layer.merge.apply(attended, tokens, Finish::Add, &mut scratch.activations);
                 layer.mlp.apply(tokens, scratch);
             });

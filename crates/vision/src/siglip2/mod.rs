@@ -81,10 +81,19 @@ impl Extractor for Siglip2 {
     }
 
     fn describe_text(&self, text: &str, cores: Cores) -> Result<Vec<f32>, Error> {
-        let mut vector =
-            self.passes.lend(|(pass, _)| self.text.encode(&prompt(text), &mut pass.workspace, cores))?;
-        normalize(&mut vector);
-        Ok(vector)
+        Ok(self.describe_texts(&[text], cores)?.concat())
+    }
+
+    fn describe_texts(&self, texts: &[&str], cores: Cores) -> Result<Vec<Vec<f32>>, Error> {
+        /// More would only take memory.
+        const BATCH: usize = 4;
+        let (prompts, mut vectors) = (texts.iter().copied().map(prompt).collect::<Vec<_>>(), Vec::new());
+        for batch in prompts.chunks(BATCH) {
+            vectors
+                .extend(self.passes.lend(|(pass, _)| self.text.encode(batch, &mut pass.workspace, cores))?);
+        }
+        vectors.iter_mut().for_each(|vector| normalize(vector));
+        Ok(vectors)
     }
 }
 
