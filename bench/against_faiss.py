@@ -90,7 +90,9 @@ def built(name: str, regions: Regions, cache: Path) -> faiss.Index:
 def in_faiss(name: str, index: faiss.Index, regions: Regions, queries: Floats) -> Search:
     def search(effort: int, rescored: int) -> tuple[float, Numbers]:
         settings = f"efSearch={8 * effort}" if name.startswith("HNSW") else f"nprobe={effort}"
-        faiss.ParameterSpace().set_index_parameters(index, settings + f",k_factor_rf={rescored / TOP}" * ("Refine" in name))
+        faiss.ParameterSpace().set_index_parameters(
+            index, settings + f",k_factor_rf={rescored / TOP}" * ("Refine" in name)
+        )
         started = time.perf_counter()
         found = index.search(queries, TOP)[1]
         return time.perf_counter() - started, regions.numbers[found]
@@ -110,11 +112,14 @@ def main() -> None:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as ours:
         answers, asking = ours.stdout, ours.stdin
         assert answers and asking
-        regions, rng = Regions(arguments.library, np.array(json.loads(answers.readline()), np.float32)), np.random.default_rng(0)
+        regions, rng = (
+            Regions(arguments.library, np.array(json.loads(answers.readline()), np.float32)),
+            np.random.default_rng(0),
+        )
         examples = [first + 1 + at for _, first, count in held_out(arguments.library) for at in range(count)]
         words = np.fromfile(ROOT / "crates/vision/src/siglip2/word_vectors.bin", np.uint8)
         words = words.reshape(-1, 4 + len(regions.origin))[::2]
-        kinds = {
+        kinds: dict[str, Floats] = {
             "examples": regions.vectors(rng.choice(examples, QUERIES, replace=False)),
             "words": words[:, 4:].view(np.int8) * words[:, :4].view(np.float32),
         }

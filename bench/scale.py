@@ -8,7 +8,6 @@ from pathlib import Path
 from common import build, findspot, lines, measure, median
 
 
-
 def fill_log(library: Path, searches: int) -> None:
     """Each search is for a region of a photo, and says yes to its first 20 hits and no to the next 10."""
     photos = [hit["path"] for hit in lines(library, "search", "name:*", "--all")]

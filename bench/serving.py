@@ -146,7 +146,9 @@ def main() -> None:
         client = Client(server.url)
         try:
             photos = client.ask("search", q=kinds["region"]())["photos"]
-            print(f"{photos} photos; the first answer came {time.perf_counter() - server.started:.2f} s after the start")
+            print(
+                f"{photos} photos; the first answer came {time.perf_counter() - server.started:.2f} s after the start"
+            )
             client.wait_until("indexing" if arguments.while_indexing else "idle")
             if arguments.count:
                 latencies(client, kinds, arguments.count)
