@@ -142,6 +142,10 @@ def main() -> None:
     library, kinds = arguments.library, queries(arguments.library)
     if lines(library, "searches"):
         parser.error("the library has saved searches")
+    for path in filter(Path.is_file, library.iterdir()):  # into the page cache
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
     with serving(library, *filter(None, [arguments.while_indexing])) as server:
         client = Client(server.url)
         try:

@@ -22,8 +22,11 @@ const JOINT_FACTOR: usize = 3;
 const MOST_SHARE: usize = 6;
 /// The codes that a lone example reads for each photo that it keeps, and for each root of the
 /// library's size. What fits a text lies in many more lists.
-const EXAMPLE_BUDGET: [usize; 2] = [60, 250];
+const EXAMPLE_BUDGET: [usize; 2] = [50, 160];
 const TEXT_BUDGET: usize = 4000;
+
+/// Estimates that are tested against a bar together.
+const RUN: usize = 16;
 
 /// A term's values for each photo, by id.
 pub(crate) type Estimates = Arc<Vec<f32>>;
@@ -114,12 +117,16 @@ impl<'a> Sieve<'a> {
 
     fn best_of(&self, estimates: &[f32], count: usize) -> Vec<usize> {
         let places = self.codes.places(self.space);
-        let above = |bar: f32, stride: usize| -> Vec<(f32, u32)> {
-            let photos = estimates.iter().zip(places).step_by(stride);
+        let above = |bar: f32, stride: usize| {
+            let mut photos = Vec::new();
+            for (values, places) in estimates.chunks(RUN).zip(places.chunks(RUN)).step_by(stride) {
+                // Few runs have any, and this test takes a few vector instructions.
+                if values.iter().fold(false, |any, &value| any | (value > bar)) {
+                    let run = values.iter().copied().zip(places.iter().copied());
+                    photos.extend(run.filter(|&(value, place)| value > bar && place != u32::MAX));
+                }
+            }
             photos
-                .filter(|&(&value, &place)| value > bar && place != u32::MAX)
-                .map(|(&value, &place)| (value, place))
-                .collect()
         };
         let cut = |mut photos: Vec<(f32, u32)>, count: usize| {
             let bar = (count < photos.len())
@@ -131,6 +138,7 @@ impl<'a> Sieve<'a> {
         const STRIDE: usize = 31;
         let mut photos = above(cut(above(NOTHING, STRIDE), 2 * count / STRIDE).1, 1);
         if photos.len() < count {
+            // Neighbours in a run are often alike, which can set that bar too high.
             photos = above(NOTHING, 1);
         }
         let mut photos: Vec<usize> =
