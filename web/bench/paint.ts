@@ -50,7 +50,7 @@ async function measure(page: Page, { id }: Photo): Promise<Sample> {
   // Above the status page, no grid asks for thumbnails beforehand.
   await page.goto(`/status?photo=${id}`);
   const frame = await page.locator(".frame[aria-busy=false]").boundingBox();
-  await page.waitForFunction("[...document.images].every((image) => image.complete)");
+  await page.waitForFunction(() => [...document.images].every((image) => image.complete));
   if (!frame) throw new Error(`photo ${id} is not shown`);
   const moveTo = (share: number) =>
     page.mouse.move(frame.x + share * frame.width, frame.y + share * frame.height);
