@@ -1,12 +1,12 @@
 //! What a term stands for.
 
-use findspot_mining::vector::highest;
+use findspot_mining::vector::{add_scaled, dot, highest};
 
 use super::example::{self, Example};
 use super::shortlist::{Forecast, Sieve};
 use super::{Score, Text};
-use crate::rows::Parts;
-use crate::space::Space;
+use crate::rows::{Parts, Row};
+use crate::space::{Point, Scope, Space};
 use crate::specimen::Specimen;
 use crate::{Result, Searcher, Term, Verdict};
 
@@ -90,10 +90,19 @@ impl Meaning {
         let fits = self.fits(space, photo);
         let least = fits[best]
             - if let Self::Text(_) = self { TEXT_MARGIN } else { EXAMPLE_MARGIN * fits[best].abs() };
-        [best]
-            .into_iter()
-            .chain((0..fits.len()).filter(|&region| region != best && fits[region] >= least))
-            .collect()
+        if fits.iter().filter(|&&fit| fit >= least).count() < 2 {
+            return vec![best];
+        }
+        // The ground around a thing takes on its meaning, but lies on the other side of the photo's mean.
+        let rows: Vec<Row> = photo.regions().collect();
+        let mut points: Vec<Point> = rows.iter().map(|&row| space.point(row, Scope::Region)).collect();
+        let mut mean = vec![0.0; space.dimensions()];
+        points.iter().zip(&rows).for_each(|(point, row)| add_scaled(&mut mean, point, row.area));
+        points.iter_mut().for_each(|point| add_scaled(point, &mean, -1.0));
+        let belongs = |&region: &usize| {
+            region != best && fits[region] >= least && dot(&points[region], &points[best]) > 0.0
+        };
+        [best].into_iter().chain((0..fits.len()).filter(belongs)).collect()
     }
 
     /// For each region, the log odds of a text or the similarity of the nearest example.
