@@ -121,7 +121,7 @@ def main() -> None:
         words = words.reshape(-1, 4 + len(regions.origin))[::2]
         kinds: dict[str, Floats] = {
             "examples": regions.vectors(rng.choice(examples, QUERIES, replace=False)),
-            "words": words[:, 4:].view(np.int8) * words[:, :4].view(np.float32),
+            "words": words[:, 4:].view(np.int8).astype(np.float32) * words[:, :4].view(np.float32),
         }
         heaps = {kind: faiss.ResultHeap(len(queries), TOP, keep_max=True) for kind, queries in kinds.items()}
         for at, batch in zip(itertools.count(0, BATCH), regions.batches()):
