@@ -34,14 +34,18 @@ impl Source {
 impl Library {
     /// The regions of a photo, in the library or not. Region 1 comes first.
     pub fn regions(&self, photo: &PhotoName) -> Result<Vec<Mask>> {
-        let extraction = self.extraction(&self.source(photo)?, None)?;
-        Ok(extraction.regions.into_iter().map(|region| region.mask).collect())
+        self.masks_of(&self.source(photo)?)
+    }
+
+    fn masks_of(&self, source: &Source) -> Result<Vec<Mask>> {
+        Ok(self.extraction(source, None)?.regions.into_iter().map(|region| region.mask).collect())
     }
 
     /// For each group of a photo's regions, numbered from one, the lines around them together. They
     /// follow the photo's edges, unless it is out of reach.
     pub fn outlines(&self, photo: &PhotoName, groups: &[Vec<usize>]) -> Result<Vec<Vec<Ring>>> {
-        let (source, masks) = (self.source(photo)?, self.regions(photo)?);
+        let source = self.source(photo)?;
+        let masks = self.masks_of(&source)?;
         if let Some(&asked) = groups.iter().flatten().find(|number| !(1..=masks.len()).contains(number)) {
             return Err(Error::NoSuchRegion { photo: photo.clone(), asked, count: masks.len() });
         }
