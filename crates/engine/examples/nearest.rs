@@ -10,6 +10,7 @@ use findspot_engine::{Library, ModelStore};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = std::env::args().nth(1).ok_or("name a library")?;
     let searcher = Library::open(folder.as_ref(), ModelStore::from_environment()?)?.searcher()?;
+    searcher.warm();
     println!("{}", serde_json::to_string(searcher.region_origin())?);
     for line in std::io::stdin().lines() {
         let (queries, count, budget, rescored): (Vec<Vec<f32>>, _, _, _) = serde_json::from_str(&line?)?;

@@ -8,8 +8,8 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use bytemuck::{Pod, Zeroable};
-use findspot_mining::Probe;
 use findspot_mining::vector::quantize;
+use findspot_mining::{Probe, prefetch, prefetch_pages};
 use findspot_vision::{Description, Mask, Palette};
 use memmap2::{Mmap, MmapOptions};
 
@@ -181,6 +181,7 @@ impl Rows {
     pub fn fetching<'a>(&'a self, numbers: &'a [usize]) -> impl Iterator<Item = Row<'a>> {
         const AHEAD: usize = 6;
         let row = |number: usize| &self.map[number * self.row_size..][..self.row_size];
+        prefetch_pages(numbers.iter().map(|&number| row(number)));
         numbers.iter().take(AHEAD).for_each(|&number| prefetch(row(number)));
         numbers.iter().enumerate().map(move |(at, &number)| {
             numbers.get(at + AHEAD).inspect(|&&later| prefetch(row(later)));
@@ -201,19 +202,6 @@ pub(crate) fn warm(map: &Mmap) {
     if map.len() <= MOST_BYTES {
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::PopulateRead);
-    }
-}
-
-#[inline]
-pub(crate) fn prefetch(bytes: &[u8]) {
-    for _byte in bytes.iter().step_by(64).chain(bytes.last()) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
-                std::ptr::from_ref(_byte).cast(),
-            );
-        }
     }
 }
 

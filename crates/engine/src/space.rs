@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use findspot_mining::CentredProbe;
 use findspot_mining::vector::{
     add_scaled, cosine_restored, dot, manhattan_distance, normalize, restore, squared_distance,
 };
+use findspot_mining::{CentredProbe, prefetch, prefetch_pages};
 use findspot_vision::Metric;
 use rayon::prelude::*;
 
@@ -257,11 +257,16 @@ impl Space {
 
     /// Maps each of `photos` on all cores.
     pub fn scan<T: Send>(&self, photos: &[usize], judge: impl Fn(&mut Reader, usize) -> T + Sync) -> Vec<T> {
+        const PAGES_AHEAD: usize = 16;
         // The processor foresees only reads that follow each other.
         let is_scattered = photos.len() < self.photos.len() / 2;
         self.scan_places(photos.len(), |reader, at| {
-            if let Some(&next) = photos.get(at + 1).filter(|_| is_scattered) {
-                crate::rows::prefetch(self.parts(next).bytes());
+            if is_scattered {
+                let rows = |&photo: &usize| self.parts(photo).bytes();
+                if at % PAGES_AHEAD == 0 {
+                    prefetch_pages(photos[at..].iter().skip(2).take(PAGES_AHEAD).map(rows));
+                }
+                photos.get(at + 1).map(rows).into_iter().for_each(prefetch);
             }
             judge(reader, photos[at])
         })
@@ -290,6 +295,25 @@ impl Reader<'_> {
             normalize(&mut self.buffer);
         }
         &self.buffer
+    }
+
+    /// Hands over the [similarity](Self::similarity) of each of a photo's regions.
+    #[inline]
+    pub fn similarities(&mut self, photo: Parts, aim: &Aim, mut take: impl FnMut(f32)) {
+        match &aim.probe {
+            Some(probe) => probe.cosines(photo.regions().map(|row| (row.bytes, row.step)), take),
+            None => photo.regions().for_each(|row| take(self.similarity(row, aim))),
+        }
+    }
+
+    /// The place and similarity of a photo's most similar region.
+    pub fn best_region(&mut self, photo: Parts, aim: &Aim) -> (usize, f32) {
+        let (mut best, mut at) = ((0, f32::MIN), 0);
+        self.similarities(photo, aim, |similarity| {
+            best = if similarity > best.1 { (at, similarity) } else { best };
+            at += 1;
+        });
+        best
     }
 
     /// To a point that has been made an aim.

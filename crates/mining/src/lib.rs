@@ -12,6 +12,7 @@
 //! assert_eq!(tree.cut(3), [0, 0, 1, 2]);
 //! ```
 
+mod centres;
 mod codebook;
 mod dendrogram;
 mod flow;
@@ -23,14 +24,17 @@ mod matrix;
 mod mixture;
 mod neighbour_ward;
 mod outliers;
+mod prefetch;
 mod principal;
 mod probe;
 mod signs;
 mod svm;
+mod top;
 pub mod vector;
 mod ward;
 
-pub use codebook::{ByteVectors, Code, Codebook, TrainedCodebook};
+pub use centres::{Centres, Seeker};
+pub use codebook::{Code, Codebook, TrainedCodebook};
 pub use dendrogram::{Dendrogram, Merge};
 pub use graph::components;
 pub use groups::Dissimilarity;
@@ -39,8 +43,10 @@ pub use kd_tree::KdTree;
 pub use mixture::Mixture;
 pub use neighbour_ward::{grid_edges, ward_among_neighbours};
 pub use outliers::{OutlierGroup, outlier_groups};
+pub use prefetch::{prefetch, prefetch_pages};
 pub use principal::principal_axes;
-pub use probe::{CentredProbe, Probe};
-pub use signs::{BITS, LANES, SignBlock, SignQuery, Signs, with_popcount};
+pub use probe::{ByteVectors, CentredProbe, Probe};
+pub use signs::{BITS, Counter, LANES, SignBlock, SignQuery, Signs, with_popcount};
 pub use svm::{LinearSvm, OneClassSvm};
+pub use top::{falling_key, top_places};
 pub use ward::ward;

@@ -1,11 +1,11 @@
 //! Trains the codebooks, and encodes rows.
 
 use bytemuck::Zeroable;
-use findspot_mining::vector::{dot, normalize, restore};
+use findspot_mining::vector::{dot, mean, normalize};
 use findspot_mining::{Codebook, LANES, TrainedCodebook};
 use rayon::prelude::*;
 
-use super::file::{Block, CodeFile, FILE_NAME, FLOOR, LENGTH, SCALE, Shelf};
+use super::file::{Block, CodeFile, FILE_NAME, FLOOR, HEIGHT, LENGTH, SCALE, Shelf};
 use crate::catalog::{PhotoId, StoredPhoto};
 use crate::rows::{Parts, Row, RowWriter, Rows};
 use crate::space::{Scope, Space};
@@ -18,14 +18,14 @@ const MOST_UNCODED: usize = 500;
 /// The codebooks are trained anew once the library has grown by this factor.
 const RETRAIN_FACTOR: usize = 2;
 /// The lists for each root of a row, and the rows that each is trained on.
-const LISTS_PER_ROOT: f32 = 1.5;
+const LISTS_PER_ROOT: f32 = 6.0;
 /// Encoding compares each row with every centre.
-const MOST_LISTS: usize = 3072;
+const MOST_LISTS: usize = 16_384;
 const SAMPLE_PER_LIST: usize = 40;
-const SAMPLE_BOUNDS: (usize, usize) = (4000, 160_000);
-/// Photos that are encoded together on one core, and between two visits to the lists.
-const BATCH: usize = 32;
-const STRETCH: usize = 128 * BATCH;
+/// Shorter lists would be mostly padding.
+const LEAST_LIST: usize = 64;
+/// Photos that are encoded between two visits to the lists.
+const STRETCH: usize = 4096;
 
 const SCOPES: [Scope; 2] = [Scope::Whole, Scope::Region];
 
@@ -36,25 +36,22 @@ fn rows_in(photo: Parts, scope: Scope) -> Vec<Row> {
     }
 }
 
-/// The unit vectors from `mean` towards `rows`, end to end, and each row's distance.
-fn directions(rows: &[Row], mean: &[f32]) -> (Vec<f32>, Vec<f32>) {
-    let (mut vectors, ones) = (vec![0.0; rows.len() * mean.len()], vec![1.0; mean.len()]);
-    let lengths = rows.iter().zip(vectors.chunks_exact_mut(mean.len())).map(|(row, vector)| {
-        restore(row.bytes, row.step, mean, &ones, vector);
-        let length = dot(vector, vector).sqrt();
-        normalize(vector);
-        length
-    });
-    let lengths = lengths.collect();
-    (vectors, lengths)
+/// The unit vector from `mean` towards `row`, and the distance.
+fn direction(row: &Row, mean: &[f32]) -> (Vec<f32>, f32) {
+    let mut vector: Vec<f32> =
+        row.bytes.iter().zip(mean).map(|(&byte, mean)| f32::from(byte) * row.step - mean).collect();
+    let length = dot(&vector, &vector).sqrt();
+    normalize(&mut vector);
+    (vector, length)
 }
 
-fn train(space: &Space, scope: Scope) -> TrainedCodebook {
+fn train(space: &Space, scope: Scope, pole: Vec<f32>) -> TrainedCodebook {
     let photos = space.photos.len();
     let count =
         if let Scope::Whole = scope { photos } else { space.photos.iter().map(|photo| photo.regions).sum() };
-    let lists = ((LISTS_PER_ROOT * (count as f32).sqrt()) as usize).min(MOST_LISTS);
-    let wanted = (lists * SAMPLE_PER_LIST).clamp(SAMPLE_BOUNDS.0, SAMPLE_BOUNDS.1);
+    let lists =
+        ((LISTS_PER_ROOT * (count as f32).sqrt()) as usize).min(count / LEAST_LIST).clamp(1, MOST_LISTS);
+    let wanted = (lists * SAMPLE_PER_LIST).max(LEAST_PHOTOS);
     // A photo's regions are much alike, so few of each teach more than all of a few.
     let (sample, each) = (space.sample(wanted), wanted.div_ceil(photos));
     let some_of = |(&photo, turn): (&usize, usize)| {
@@ -63,7 +60,7 @@ fn train(space: &Space, scope: Scope) -> TrainedCodebook {
         rows.into_iter().cycle().skip(turn % count).take(each.min(count))
     };
     let rows: Vec<Row> = sample.iter().zip(0..).flat_map(some_of).collect();
-    TrainedCodebook::new(&directions(&rows, space.origin(scope)).0, space.dimensions(), lists.min(rows.len()))
+    TrainedCodebook::new(&rows, |row| direction(row, space.origin(scope)).0, pole, lists.min(rows.len()))
 }
 
 /// A shelf that is being filled.
@@ -75,33 +72,26 @@ struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     fn new(mean: &'a [f32], book: Codebook<'a>) -> Self {
-        Self { mean, book, lists: vec![Vec::new(); book.centres.steps.len()] }
+        Self { mean, book, lists: vec![Vec::new(); book.centres.lengths.len()] }
     }
 
     fn continuing(shelf: Shelf<'a>) -> Self {
-        let lists = (0..shelf.usual.len()).map(|list| shelf.list(list).to_vec()).collect();
+        let lists = (0..shelf.lists()).map(|list| shelf.list(list).to_vec()).collect();
         Self { mean: shelf.mean, book: shelf.book, lists }
     }
 
     fn add(&mut self, rows: &Rows, photos: &[StoredPhoto], scope: Scope) {
-        let (encode, mean) = (self.book.encoder(), self.mean);
-        let encode_batch = |photos: &[StoredPhoto]| {
-            let numbered = |photo: &StoredPhoto| {
-                let id = photo.id.0 as u32;
-                rows_in(rows.of(photo), scope).into_iter().zip((0..=u8::MAX).map(move |region| (id, region)))
-            };
-            let (rows, names): (Vec<Row>, Vec<_>) = photos.iter().flat_map(numbered).unzip();
-            let (vectors, lengths) = directions(&rows, mean);
-            let gauges = rows
-                .iter()
-                .zip(lengths)
-                .map(|(row, length)| (LENGTH.byte(length), FLOOR.byte(row.text_floor)));
-            encode(&vectors).into_iter().zip(names).zip(gauges).collect::<Vec<_>>()
+        let (book, mean) = (self.book, self.mean);
+        let encode = |photo: &StoredPhoto| {
+            let id = photo.id.0 as u32;
+            rows_in(rows.of(photo), scope).into_iter().zip(0..=u8::MAX).map(move |(row, region)| {
+                let (vector, length) = direction(&row, mean);
+                (book.encode(&vector), id, region, length, row.text_floor)
+            })
         };
-        let batch = if let Scope::Whole = scope { 8 * BATCH } else { BATCH };
         for stretch in photos.chunks(STRETCH) {
-            for ((code, (id, region)), (length, floor)) in
-                stretch.par_chunks(batch).flat_map_iter(encode_batch).collect::<Vec<_>>()
+            for (code, id, region, length, floor) in
+                stretch.par_iter().flat_map_iter(encode).collect::<Vec<_>>()
             {
                 let list = &mut self.lists[code.list];
                 let free = list.last().and_then(|block| block.photos.iter().position(|&id| id == 0));
@@ -109,31 +99,30 @@ impl<'a> Draft<'a> {
                 let (last, lane) = (list.len() - 1, free.unwrap_or(0));
                 let block = &mut list[last];
                 block.signs.set(lane, code.signs);
-                (block.photos[lane], block.regions[lane], block.scales[lane]) =
-                    (id, region, SCALE.byte(code.scale));
-                (block.lengths[lane], block.floors[lane]) = (length, floor);
+                (block.photos[lane], block.regions[lane]) = (id, region);
+                (block.scales[lane], block.heights[lane]) =
+                    (SCALE.byte(code.scale), HEIGHT.byte(code.height));
+                (block.lengths[lane], block.floors[lane]) = (LENGTH.byte(length), FLOOR.byte(floor));
             }
         }
     }
 
     /// The usual values, starts and blocks of a [`Shelf`].
-    fn flatten(&mut self) -> (Vec<[f32; 2]>, Vec<u32>, Vec<Block>) {
-        let (mut usual, mut starts) = (Vec::new(), vec![0]);
+    fn flatten(&mut self) -> ([Vec<f32>; 3], Vec<u32>, Vec<Block>) {
+        let (mut usual, mut starts) = (<[Vec<f32>; 3]>::default(), vec![0]);
         let mut blocks = Vec::with_capacity(self.lists.iter().map(Vec::len).sum());
         for list in self.lists.drain(..) {
             let lanes = list.iter().flat_map(|block| (0..LANES).map(move |lane| (block, lane)));
-            let [length, floor, count] = lanes.filter(|(block, lane)| block.photos[*lane] != 0).fold(
-                [0.0; 3],
-                |sums, (block, lane)| {
-                    [
-                        sums[0] + LENGTH.value(block.lengths[lane]),
-                        sums[1] + FLOOR.value(block.floors[lane]),
-                        sums[2] + 1.0,
-                    ]
-                },
-            );
+            let means = mean(lanes.filter(|(block, lane)| block.photos[*lane] != 0).map(|(block, lane)| {
+                [
+                    HEIGHT.value(block.heights[lane]),
+                    LENGTH.value(block.lengths[lane]),
+                    FLOOR.value(block.floors[lane]),
+                ]
+            }));
             // An empty list promises nothing to text.
-            usual.push(if count > 0.0 { [length / count, floor / count] } else { [0.0, 1.0] });
+            let means = means.try_into().unwrap_or([0.0, 0.0, 1.0]);
+            usual.iter_mut().zip(means).for_each(|(usual, mean)| usual.push(mean));
             blocks.extend(list);
             starts.push(blocks.len() as u32);
         }
@@ -142,6 +131,14 @@ impl<'a> Draft<'a> {
 }
 
 impl Library {
+    /// The direction that all texts share. It is nine tenths of their length.
+    fn pole(&self) -> Vec<f32> {
+        let words = self.features().vocabulary().map(|vocabulary| mean(vocabulary.vectors()));
+        let mut pole = words.unwrap_or_else(|| vec![0.0; self.features().dimensions()]);
+        normalize(&mut pole);
+        pole
+    }
+
     pub(crate) fn has_unusable_codes(&self) -> Result<bool> {
         Ok(self.folder().join(FILE_NAME).exists()
             && !CodeFile::open(self)?.is_some_and(|codes| codes.is_intact()))
@@ -167,9 +164,9 @@ impl Library {
         let photos = self.catalog().stored_photos(last_coded)?;
         let trained = match old.is_none().then(|| Space::open(self)) {
             Some(Err(Error::EmptyLibrary(_))) => return Ok(()),
-            space => space
-                .transpose()?
-                .map(|space| SCOPES.map(|scope| (space.origin(scope).to_vec(), train(&space, scope)))),
+            space => space.transpose()?.map(|space| {
+                SCOPES.map(|scope| (space.origin(scope).to_vec(), train(&space, scope, self.pole())))
+            }),
         };
         let mut drafts: Vec<Draft> = match &old {
             Some(old) => SCOPES.map(|scope| Draft::continuing(old.shelf(scope))).into(),
@@ -184,7 +181,7 @@ impl Library {
         });
         let shelves = [0, 1].map(|at| {
             let (Draft { mean, book, .. }, (usual, starts, blocks)) = (&drafts[at], &flat[at]);
-            Shelf { mean, book: *book, usual, starts, blocks }
+            Shelf { mean, book: *book, usual: usual.each_ref().map(Vec::as_slice), starts, blocks }
         });
         CodeFile::write(self, last, old.as_ref().map_or(count, |old| old.trained_on), shelves)?;
         self.catalog().revise()

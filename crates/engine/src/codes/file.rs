@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 use bytemuck::{Pod, Zeroable};
-use findspot_mining::{BITS, ByteVectors, Codebook, LANES, SignBlock};
+use findspot_mining::{BITS, ByteVectors, Centres, Codebook, LANES, SignBlock};
 use memmap2::Mmap;
 
 use crate::catalog::{PhotoId, StoredPhoto};
@@ -17,7 +17,7 @@ use crate::{Error, Library, Result};
 
 pub(super) const FILE_NAME: &str = "codes.bin";
 /// Changes with the layout. A file of another is built anew.
-const MAGIC: [u8; 8] = *b"fscodes1";
+const MAGIC: [u8; 8] = *b"fscodes2";
 const ALIGNMENT: usize = 64;
 
 /// Numbers between two bounds, as bytes.
@@ -25,6 +25,7 @@ const ALIGNMENT: usize = 64;
 pub(super) struct Gauge(f32, f32);
 
 pub(super) const SCALE: Gauge = Gauge(0.0, 0.08);
+pub(super) const HEIGHT: Gauge = Gauge(-0.2, 0.2);
 pub(super) const LENGTH: Gauge = Gauge(0.0, 1.5);
 pub(super) const FLOOR: Gauge = Gauge(-0.05, 0.3);
 
@@ -47,6 +48,7 @@ pub(super) struct Block {
     pub photos: [u32; LANES],
     pub regions: [u8; LANES],
     pub scales: [u8; LANES],
+    pub heights: [u8; LANES],
     /// A row's distance from the mean, and its text floor.
     pub lengths: [u8; LANES],
     pub floors: [u8; LANES],
@@ -58,14 +60,18 @@ pub(super) struct Shelf<'a> {
     /// What rows are seen from.
     pub mean: &'a [f32],
     pub book: Codebook<'a>,
-    /// For each list, its rows' mean length and floor.
-    pub usual: &'a [[f32; 2]],
+    /// The mean heights of the lists' rows, then their mean lengths, then their mean floors.
+    pub usual: [&'a [f32]; 3],
     /// For each list, its first block; and then the end.
     pub starts: &'a [u32],
     pub blocks: &'a [Block],
 }
 
 impl<'a> Shelf<'a> {
+    pub fn lists(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     #[inline]
     pub fn list(&self, list: usize) -> &'a [Block] {
         self.blocks.get(self.starts[list] as usize..self.starts[list + 1] as usize).unwrap_or_default()
@@ -108,12 +114,18 @@ fn sections(mut bytes: &[u8], dimensions: usize) -> Option<(Header, [Shelf<'_>; 
     let header = Some(take::<Header>(bytes, 1)?[0]).filter(|header| header.magic == MAGIC)?;
     let mut shelf = |counts: [u32; 2]| {
         let ([lists, blocks], mean) = (counts.map(|count| count as usize), take(bytes, dimensions)?);
+        let pole = take(bytes, dimensions)?;
         let axes = ByteVectors { bytes: take(bytes, BITS * dimensions)?, steps: take(bytes, BITS)? };
-        let centres = ByteVectors { bytes: take(bytes, lists * BITS)?, steps: take(bytes, lists)? };
-        let (usual, starts, blocks) = (take(bytes, lists)?, take(bytes, lists + 1)?, take(bytes, blocks)?);
+        let centres = Centres {
+            directions: ByteVectors { bytes: take(bytes, lists * BITS)?, steps: take(bytes, lists)? },
+            lengths: take(bytes, lists)?,
+            sketches: take(bytes, lists.div_ceil(LANES))?,
+        };
+        let usual = [take(bytes, lists)?, take(bytes, lists)?, take(bytes, lists)?];
+        let (starts, blocks) = (take(bytes, lists + 1)?, take(bytes, blocks)?);
         (!counts.contains(&0)).then_some(Shelf {
             mean,
-            book: Codebook { axes, centres },
+            book: Codebook { pole, axes, centres },
             usual,
             starts,
             blocks,
@@ -156,18 +168,21 @@ impl CodeFile {
         trained_on: usize,
         shelves: [Shelf; 2],
     ) -> Result<()> {
-        let counts = shelves.map(|shelf| [shelf.usual.len() as u32, shelf.blocks.len() as u32]);
+        let counts = shelves.map(|shelf| [shelf.lists() as u32, shelf.blocks.len() as u32]);
         let mut sections: Vec<&[u8]> = Vec::new();
-        for Shelf { mean, book: Codebook { axes, centres }, usual, starts, blocks } in shelves {
+        for Shelf { mean, book: Codebook { pole, axes, centres }, usual, starts, blocks } in shelves {
             use bytemuck::cast_slice as raw;
             sections.extend([
                 raw::<_, u8>(mean),
+                raw(pole),
                 raw(axes.bytes),
                 raw(axes.steps),
-                raw(centres.bytes),
-                raw(centres.steps),
+                raw(centres.directions.bytes),
+                raw(centres.directions.steps),
+                raw(centres.lengths),
+                raw(centres.sketches),
             ]);
-            sections.extend([raw::<_, u8>(usual), raw(starts), raw(blocks)]);
+            sections.extend(usual.map(raw::<_, u8>).into_iter().chain([raw(starts), raw(blocks)]));
         }
         let mut hasher = blake3::Hasher::new();
         for bytes in sections.iter().copied().flat_map(padded) {

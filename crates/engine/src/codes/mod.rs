@@ -4,15 +4,14 @@
 mod build;
 mod file;
 mod nearest;
+mod sweep;
 #[cfg(test)]
 pub(crate) mod tests;
 
 use std::sync::OnceLock;
 
-use findspot_mining::vector::dot;
-use findspot_mining::{LANES, SignQuery, with_popcount};
-
-use self::file::{Block, CodeFile, FLOOR, LENGTH, SCALE, Shelf};
+use self::file::CodeFile;
+use self::sweep::Sweep;
 use crate::space::{Scope, Space};
 use crate::{Library, Result};
 
@@ -87,70 +86,5 @@ impl Codes {
             );
         }
         best
-    }
-}
-
-/// One vector's way through the lists.
-struct Sweep<'a> {
-    shelf: Shelf<'a>,
-    signs: SignQuery,
-    by_centre: Vec<f32>,
-    /// Under [`Measure::AboveFloor`], the vector's product with the mean row.
-    by_mean: Option<f32>,
-    /// The most promising first.
-    lists: Vec<usize>,
-    /// What a row of the other lists is taken to measure.
-    unread: f32,
-}
-
-impl<'a> Sweep<'a> {
-    fn new(shelf: Shelf<'a>, vector: &[f32], measure: Measure, budget: usize) -> Self {
-        let (by_centre, signs) = shelf.book.query(vector);
-        let by_mean = (measure == Measure::AboveFloor).then(|| dot(vector, shelf.mean));
-        let promise = |(&product, &[length, floor]): (&f32, &[f32; 2])| {
-            by_mean.map_or(product, |by_mean| by_mean + length * product - floor)
-        };
-        let mut ranked: Vec<(f32, u32)> = by_centre.iter().zip(shelf.usual).map(promise).zip(0..).collect();
-        // Sorting them all would take longer than a short sweep.
-        let likely =
-            (8 + 3 * budget.min(1 << 32) * ranked.len() / (LANES * shelf.blocks.len())).min(ranked.len());
-        let by_promise = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0);
-        ranked.select_nth_unstable_by(likely - 1, by_promise);
-        ranked[..likely].sort_unstable_by(by_promise);
-        let (mut lists, mut codes) = (Vec::new(), 0);
-        while lists.len() < likely && codes < budget {
-            lists.push(ranked[lists.len()].1 as usize);
-            codes += LANES * shelf.list(lists[lists.len() - 1]).len();
-        }
-        let unread = if lists.len() < ranked.len() { ranked[lists.len() - 1].0 } else { NOTHING };
-        Self { shelf, signs, by_centre, by_mean, lists, unread }
-    }
-
-    #[inline(always)]
-    fn run(&self, mut visit: impl FnMut(&'a Block, [f32; LANES])) {
-        with_popcount(
-            #[inline(always)]
-            || {
-                for &list in &self.lists {
-                    let by_centre = self.by_centre[list];
-                    let blocks = self.shelf.list(list);
-                    for (at, block) in blocks.iter().enumerate() {
-                        blocks.get(at + 3).inspect(|&later| crate::rows::prefetch(bytemuck::bytes_of(later)));
-                        let mut estimates = self.signs.products(&block.signs);
-                        for (estimate, &scale) in estimates.iter_mut().zip(&block.scales) {
-                            *estimate = by_centre + SCALE.value(scale) * *estimate;
-                        }
-                        if let Some(by_mean) = self.by_mean {
-                            for ((estimate, &length), &floor) in
-                                estimates.iter_mut().zip(&block.lengths).zip(&block.floors)
-                            {
-                                *estimate = by_mean + LENGTH.value(length) * *estimate - FLOOR.value(floor);
-                            }
-                        }
-                        visit(block, estimates);
-                    }
-                }
-            },
-        );
     }
 }

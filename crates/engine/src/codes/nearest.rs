@@ -1,5 +1,7 @@
 //! The regions nearest to a vector: the search that vector indexes are compared by.
 
+use findspot_mining::{LANES, top_places};
+
 use super::{Measure, NOTHING, Sweep};
 use crate::space::Scope;
 use crate::{Error, Result, Searcher};
@@ -16,44 +18,41 @@ impl Searcher {
     ) -> Result<Vec<usize>> {
         let (space, codes) = (&self.space, self.codes.as_ref());
         let codes = codes.ok_or_else(|| Error::Refused("this library is too small to have codes".into()))?;
-        let (places, rescored) = (codes.places(space), rescored.max(count).max(1));
-        let (mut best, mut bar) = (Vec::<(f32, u32, u8)>::with_capacity(2 * rescored + 16), NOTHING);
-        let cut = |best: &mut Vec<(f32, u32, u8)>| {
-            let bar = best.select_nth_unstable_by(rescored - 1, |a, b| b.0.total_cmp(&a.0)).1.0;
-            best.truncate(rescored);
-            bar
-        };
-        Sweep::new(codes.file.shelf(Scope::Region), vector, Measure::Along, budget).run(
+        let (places, rescored) = (codes.places(space), rescored.max(count));
+        let sweep = Sweep::new(codes.file.shelf(Scope::Region), vector, Measure::Along, budget);
+        let blocks: Vec<_> = sweep.blocks().collect();
+        let mut estimates = Vec::with_capacity(blocks.len());
+        sweep.run(
             #[inline(always)]
-            |block, estimates| {
-                let mut above = (0..)
-                    .zip(estimates)
-                    .fold(0u32, |lanes, (lane, estimate)| lanes | u32::from(estimate > bar) << lane);
-                while above != 0 {
-                    let lane = above.trailing_zeros() as usize % estimates.len();
-                    best.push((estimates[lane], block.photos[lane], block.regions[lane]));
-                    above &= above - 1;
+            |block, mut lanes| {
+                for (estimate, &id) in lanes.iter_mut().zip(&block.photos) {
+                    *estimate = if id == 0 { NOTHING } else { *estimate };
                 }
-                if best.len() >= 2 * rescored {
-                    bar = cut(&mut best);
-                }
+                estimates.push(lanes);
             },
         );
-        if best.len() > rescored {
-            cut(&mut best);
-        }
-        let coded = best.iter().filter_map(|&(_, id, region)| {
-            let photo = space.photos.get(*places.get(id as usize)? as usize)?;
-            (usize::from(region) < photo.regions).then_some(photo.first_row + 1 + usize::from(region))
+        // Each step is a pass of its own, so that its waits for memory overlap.
+        let named =
+            |at: usize| (blocks[at / LANES].photos[at % LANES], blocks[at / LANES].regions[at % LANES]);
+        let best: Vec<_> =
+            top_places(estimates.as_flattened(), rescored, NOTHING).into_iter().map(named).collect();
+        let placed: Vec<_> =
+            best.iter().map(|&(id, _)| places.get(id as usize).copied().unwrap_or(u32::MAX)).collect();
+        let photos: Vec<_> = placed
+            .iter()
+            .map(|&place| {
+                space.photos.get(place as usize).map_or((0, 0), |photo| (photo.first_row, photo.regions))
+            })
+            .collect();
+        let coded = photos.into_iter().zip(best).filter_map(|((first_row, regions), (_, region))| {
+            (usize::from(region) < regions).then_some(first_row + 1 + usize::from(region))
         });
         let newer = space.photos[codes.covered(space)..].iter();
         let rows: Vec<usize> =
             coded.chain(newer.flat_map(|photo| (1..=photo.regions).map(|at| photo.first_row + at))).collect();
         let aim = space.aim(vector.to_vec(), Scope::Region);
-        let mut scored: Vec<(f32, usize)> =
-            space.rows.fetching(&rows).map(|row| space.along(row, &aim)).zip(rows.iter().copied()).collect();
-        scored.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        Ok(scored.into_iter().take(count).map(|(_, row)| row).collect())
+        let scores: Vec<f32> = space.rows.fetching(&rows).map(|row| space.along(row, &aim)).collect();
+        Ok(top_places(&scores, count, NOTHING).into_iter().map(|at| rows[at]).collect())
     }
 
     /// What is subtracted from a region's vector before it is compared.

@@ -176,7 +176,7 @@ impl Target {
     fn similarities(&self, space: &Space, photos: &[usize]) -> Vec<Score> {
         space.scan(photos, |reader, photo| {
             let whole = reader.similarity(space.whole(photo), &self.whole);
-            let (region, best) = highest(space.regions(photo).map(|row| reader.similarity(row, &self.focus)));
+            let (region, best) = reader.best_region(space.parts(photo), &self.focus);
             Score::new(best + self.whole_share() * (whole - best), region)
         })
     }
@@ -259,13 +259,15 @@ fn scores_for_kind(space: &Space, examples: &[&Example], photos: &[usize]) -> Ve
 
 /// How well `photo` fits the best of the examples, piece by piece and in colour.
 fn in_detail(reader: &mut Reader, examples: &[&Example], photo: Parts, kind: &Aim, discount: f32) -> Score {
-    let typical: Vec<f32> = photo.regions().map(|row| discount * reader.similarity(row, kind)).collect();
+    let (mut typical, mut similar) = (Vec::with_capacity(16), Vec::with_capacity(16));
+    reader.similarities(photo, kind, |similarity| typical.push(discount * similarity));
     let fit = |example: &&Example| {
         let as_whole = WHOLE_IN_DETAIL * example.wholeness * reader.similarity(photo.whole(), &example.whole);
         let best_region = |piece: &Piece| {
-            let fits = photo.regions().zip(&typical).map(|(row, typical)| {
-                reader.similarity(row, &piece.point) + row.palette.overlap(&piece.palette)
-                    - (1.0 - example.wholeness) * typical
+            similar.clear();
+            reader.similarities(photo, &piece.point, |similarity| similar.push(similarity));
+            let fits = photo.regions().zip(&similar).zip(&typical).map(|((row, similarity), typical)| {
+                similarity + row.palette.overlap(&piece.palette) - (1.0 - example.wholeness) * typical
             });
             let (region, fit) = highest(fits);
             Score::new(piece.weight * fit, region)

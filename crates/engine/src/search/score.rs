@@ -1,5 +1,6 @@
 //! How well photos meet one term.
 
+use findspot_mining::falling_key;
 use findspot_mining::vector::highest;
 
 use crate::space::Space;
@@ -49,9 +50,9 @@ pub(crate) fn ranking(space: &Space, photos: &[usize], scores: &[Score]) -> Vec<
 pub(crate) fn best_places(space: &Space, photos: &[usize], scores: &[Score], most: usize) -> Vec<usize> {
     // One integer sorts several times as fast as a float with a tie-break.
     let sort_key = |at: usize| {
-        let bits = scores[at].value.to_bits();
-        let falling = if bits >> 31 == 1 { bits } else { !bits ^ (1 << 31) };
-        u128::from(falling) << 96 | u128::from(space.photos[photos[at]].key) << 32 | at as u128
+        u128::from(falling_key(scores[at].value)) << 96
+            | u128::from(space.photos[photos[at]].key) << 32
+            | at as u128
     };
     let mut order: Vec<u128> = (0..scores.len()).map(sort_key).collect();
     if most < order.len() {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use findspot_mining::top_places;
 use rayon::prelude::*;
 
 use super::logic::{Evidence, Plan};
@@ -24,9 +25,6 @@ const MOST_SHARE: usize = 6;
 /// library's size. What fits a text lies in many more lists.
 const EXAMPLE_BUDGET: [usize; 2] = [50, 160];
 const TEXT_BUDGET: usize = 4000;
-
-/// Estimates that are tested against a bar together.
-const RUN: usize = 16;
 
 /// A term's values for each photo, by id.
 pub(crate) type Estimates = Arc<Vec<f32>>;
@@ -117,32 +115,17 @@ impl<'a> Sieve<'a> {
 
     fn best_of(&self, estimates: &[f32], count: usize) -> Vec<usize> {
         let places = self.codes.places(self.space);
-        let above = |bar: f32, stride: usize| {
-            let mut photos = Vec::new();
-            for (values, places) in estimates.chunks(RUN).zip(places.chunks(RUN)).step_by(stride) {
-                // Few runs have any, and this test takes a few vector instructions.
-                if values.iter().fold(false, |any, &value| any | (value > bar)) {
-                    let run = values.iter().copied().zip(places.iter().copied());
-                    photos.extend(run.filter(|&(value, place)| value > bar && place != u32::MAX));
-                }
+        // Some ids are those of photos that have left the library.
+        let mut asked = count + count / 8;
+        let mut photos: Vec<usize> = loop {
+            let ids = top_places(estimates, asked, NOTHING);
+            let present = ids.iter().map(|&id| places[id]).filter(|&place| place != u32::MAX);
+            let photos: Vec<usize> = present.take(count).map(|place| place as usize).collect();
+            if photos.len() == count || ids.len() < asked {
+                break photos;
             }
-            photos
+            asked *= 4;
         };
-        let cut = |mut photos: Vec<(f32, u32)>, count: usize| {
-            let bar = (count < photos.len())
-                .then(|| photos.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0)).1.0);
-            photos.truncate(count);
-            (photos, bar.unwrap_or(NOTHING))
-        };
-        // A sample gives a bar that about twice as many pass.
-        const STRIDE: usize = 31;
-        let mut photos = above(cut(above(NOTHING, STRIDE), 2 * count / STRIDE).1, 1);
-        if photos.len() < count {
-            // Neighbours in a run are often alike, which can set that bar too high.
-            photos = above(NOTHING, 1);
-        }
-        let mut photos: Vec<usize> =
-            cut(photos, count).0.into_iter().map(|(_, place)| place as usize).collect();
         photos.sort_unstable();
         photos.extend(self.codes.covered(self.space)..self.space.photos.len());
         photos
