@@ -17,22 +17,24 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from common import RELEASE, ROOT, build
+import findspot
+from common import RELEASE, build
 from library import HEAD_BYTES, Floats, region_rows
 from scale_set import held_out
+from serving import QUALITIES, WORDS
 
 TOP, RECALL, QUERIES = 30, 0.95, 200
-TRAINING, BATCH = 100_000, 100_000
+TRAINING, BATCH = 200_000, 100_000
 INDEXES = [
     "IVF2048,SQ8",
-    "PCAR320,IVF2048,SQ8",
-    "PCAR320,IVF2048,PQ80x4fs,Refine(SQ8)",
     "PCAR320,IVF2048,PQ160x4fs,Refine(SQ8)",
     "PCAR320,IVF2048,RaBitQfs,Refine(SQ8)",
+    "PCAR384,IVF2048,PQ192x4fsr,Refine(SQ8)",
+    "PCAR384,IVF8192(PQ192x4fs,RFlat),PQ192x4fs,Refine(SQ8)",
     "HNSW16,SQ8",
 ]
 EFFORTS = [int(4 * 1.3**step) for step in range(26)]
-RESCORED = [45, 60, 90, 135, 200, 300, 450, 700, 1000, 1500, 2200]
+RESCORED = [45, 60, 75, 90, 135, 200, 300, 450, 700, 1000, 1500, 2200]
 
 Numbers = NDArray[np.int64]
 # From an effort and a number to rescore, to the seconds taken and the regions found.
@@ -90,6 +92,7 @@ def built(name: str, regions: Regions, cache: Path) -> faiss.Index:
 def in_faiss(name: str, index: faiss.Index, regions: Regions, queries: Floats) -> Search:
     def search(effort: int, rescored: int) -> tuple[float, Numbers]:
         settings = f"efSearch={8 * effort}" if name.startswith("HNSW") else f"nprobe={effort}"
+        settings += ",quantizer_k_factor_rf=2" * ("RFlat" in name)
         faiss.ParameterSpace().set_index_parameters(
             index, settings + f",k_factor_rf={rescored / TOP}" * ("Refine" in name)
         )
@@ -117,11 +120,11 @@ def main() -> None:
             np.random.default_rng(0),
         )
         examples = [first + 1 + at for _, first, count in held_out(arguments.library) for at in range(count)]
-        words = np.fromfile(ROOT / "crates/vision/src/siglip2/word_vectors.bin", np.uint8)
-        words = words.reshape(-1, 4 + len(regions.origin))[::2]
+        # findspot knows the plain words' vectors, and none of these.
+        texts = [f"{rng.choice(QUALITIES)} {word}" for word in rng.choice(WORDS, QUERIES, replace=False)]
         kinds: dict[str, Floats] = {
             "examples": regions.vectors(rng.choice(examples, QUERIES, replace=False)),
-            "words": words[:, 4:].view(np.int8).astype(np.float32) * words[:, :4].view(np.float32),
+            "texts": findspot.Extractor().text(texts),
         }
         heaps = {kind: faiss.ResultHeap(len(queries), TOP, keep_max=True) for kind, queries in kinds.items()}
         for at, batch in zip(itertools.count(0, BATCH), regions.batches()):
@@ -146,7 +149,7 @@ def main() -> None:
                 search = in_findspot(queries) if index is None else in_faiss(name, index, regions, queries)
                 best = fastest(search, heaps[kind].I, RESCORED if index is None or "Refine" in name else [TOP])
                 outcome = best if isinstance(best, str) else f"{1000 * best[0] / len(queries):6.3f}  {best[1]}"
-                print(f"{name:40}{kind:10}{outcome}", flush=True)
+                print(f"{name:56}{kind:10}{outcome}", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ use crate::inline::Pictures;
 
 /// Point at a thing in one photo; find it in all of them.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done, 1 no match, 2 error.")]
+#[command(name = "findspot", version, after_help = "Exit status: 0 done, 1 no match, 2 error.")]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -73,7 +73,7 @@ pub enum Command {
     },
     /// Find damage in the library and the model, and rebuild what is derived
     Check,
-    /// Write your work to a file
+    /// Write your work, the regions, or matches as labels, to a file
     #[command(subcommand)]
     Export(Export),
     /// Merge exported files into the library
@@ -81,6 +81,14 @@ pub enum Command {
     Import(Import),
     /// Measure search quality on a labelled set, in a scratch library
     Eval(Eval),
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each command
+    Man {
+        /// Where to write them all, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
 }
 
 const QUERY_HELP: &str = "\
@@ -232,7 +240,7 @@ pub struct Learn {
     /// From now on, part the groups of at most this degree
     #[arg(long, value_name = "D", value_parser = degree)]
     pub outlier_degree: Option<f32>,
-    /// Only the semantic clusters, and only if the log or the library has changed enough
+    /// Only what the log or the library has outgrown
     #[arg(long)]
     pub if_due: bool,
 }
@@ -351,6 +359,21 @@ pub enum Export {
         /// A file, or - for stdout
         out: PathBuf,
     },
+    /// Every photo's regions and vectors, as Parquet
+    Regions { out: PathBuf },
+    /// Every match of keywords, queries or saved searches, as COCO labels
+    Coco {
+        out: PathBuf,
+        /// One for each category [default: every keyword]
+        #[arg(value_name = "QUERY", value_parser = with_paths())]
+        queries: Vec<String>,
+        /// A saved search, as a category
+        #[arg(long = "search", value_name = "NAME")]
+        searches: Vec<String>,
+        /// Give file names relative to this folder [default: absolute ones]
+        #[arg(long, value_name = "DIR")]
+        root: Option<PathBuf>,
+    },
 }
 
 #[derive(Subcommand)]
@@ -359,6 +382,12 @@ pub enum Import {
     Work {
         #[arg(required = true, value_name = "IN")]
         files: Vec<PathBuf>,
+    },
+    /// Regions and vectors from Parquet shards, in any order; a second import changes nothing
+    Regions {
+        /// Shards, or folders of them
+        #[arg(required = true, value_name = "IN")]
+        shards: Vec<PathBuf>,
     },
 }
 

@@ -80,6 +80,13 @@ impl Progress {
         self.with_task(|task| *task = None);
     }
 
+    /// For a task whose steps mean nothing to the user.
+    pub fn share(&self, name: &str, done: usize, total: usize) {
+        self.advance(name, done as u64, total as u64, |_| {
+            format!("{}%", 100 * done as u128 / total.max(1) as u128)
+        });
+    }
+
     fn advance(&self, name: &str, done: u64, total: u64, counts: impl Fn(f64) -> String) {
         self.with_task(|task| {
             task.take_if(|task| task.name != name);

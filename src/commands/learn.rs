@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
@@ -10,7 +11,7 @@ use crate::output::counted;
 pub(super) fn run(arguments: &Learn, context: &mut Context) -> Result<Outcome> {
     let library = context.open_library()?;
     if arguments.if_due {
-        library.learn_if_due()?;
+        library.arrange(&mut |_| ())?;
         return Ok(Outcome::Done);
     }
     let report = library.learn(
@@ -32,15 +33,22 @@ pub(super) fn run(arguments: &Learn, context: &mut Context) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-/// In a process of its own, so that nobody waits for it. If that cannot start, the next round tries again.
-pub(super) fn start_if_due(library: &Library) -> Result<()> {
-    if let (true, Ok(program)) = (library.is_learning_due()?, std::env::current_exe()) {
-        let mut command = Command::new(program);
-        command
-            .args(["learn", "--if-due", "--library"])
-            .arg(library.folder())
-            .current_dir(std::env::temp_dir());
-        drop(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
+pub(super) fn start_if_due(library: &Library, program: &[OsString]) -> Result<()> {
+    if library.is_learning_due()? {
+        start_in_background(library, program);
     }
     Ok(())
+}
+
+/// In a process of its own, so that nobody waits for it. If that cannot start, a later command tries again.
+pub(super) fn start_in_background(library: &Library, program: &[OsString]) {
+    if let [program, arguments @ ..] = program {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .args(["learn", "--if-due", "--library"])
+            .arg(library.folder())
+            .current_dir(library.folder());
+        drop(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
+    }
 }

@@ -8,6 +8,7 @@ mod index;
 mod keyword;
 mod learn;
 mod listing;
+mod manual;
 mod refine;
 mod regions;
 mod search;
@@ -16,6 +17,7 @@ mod serve;
 mod status;
 mod transfer;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,6 +40,7 @@ struct Context {
     store: ModelStore,
     progress: Arc<Progress>,
     output: Output,
+    program: Vec<OsString>,
 }
 
 impl Context {
@@ -50,7 +53,10 @@ impl Context {
     }
 }
 
-pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result<Outcome> {
+pub fn run(
+    Arguments { command, library, model_dir, json }: Arguments,
+    program: Vec<OsString>,
+) -> Result<Outcome> {
     let progress = Arc::new(Progress::default());
     let shown = progress.clone();
     let store = ModelStore {
@@ -58,7 +64,7 @@ pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result
         progress: Arc::new(move |step| shown.model(step)),
         ..ModelStore::from_environment()?
     };
-    let context = &mut Context { library, store, progress, output: Output::new(json) };
+    let context = &mut Context { library, store, progress, output: Output::new(json), program };
     let outcome = match command {
         Command::Serve(arguments) => serve::run(arguments, context),
         Command::Index(arguments) => index::run(&arguments, context),
@@ -75,6 +81,8 @@ pub fn run(Arguments { command, library, model_dir, json }: Arguments) -> Result
         Command::Export(arguments) => transfer::export(arguments, context),
         Command::Import(arguments) => transfer::import(arguments, context),
         Command::Eval(arguments) => eval::run(arguments, context),
+        Command::Completions { shell } => manual::completions(shell, context),
+        Command::Man { folder } => manual::man(folder.as_deref(), context),
     }?;
     context.output.stdout.flush()?;
     Ok(outcome)

@@ -32,7 +32,7 @@ pub(super) fn run(arguments: &Refine, context: &mut Context) -> Result<Outcome> 
         output.remark(format!("keyword {}", keyword::describe(&search.make_keyword(word)?)))?;
     }
     let results = search.results()?;
-    learn::start_if_due(&library)?;
+    learn::start_if_due(&library, &context.program)?;
     let sources = search
         .query()
         .examples()

@@ -25,7 +25,7 @@ pub(super) fn run(action: Option<Searches>, context: &mut Context) -> Result<Out
         Searches::Remove { name } => {
             library.remove_search(library.search_named(&name)?)?;
             output.line(&json!({ "removed": name }), format!("removed {name}"))?;
-            learn::start_if_due(&library)?;
+            learn::start_if_due(&library, &context.program)?;
         }
         Searches::Report => {
             let report = library.searcher()?.log_report()?;

@@ -2,11 +2,13 @@
 
 mod damage;
 mod eval;
+mod exchange;
 mod feedback;
 mod folders;
 mod index;
 mod keywords;
 mod library;
+mod manual;
 mod model;
 mod sandbox;
 mod search;

@@ -8,7 +8,7 @@ use findspot_vision::DecodeError;
 use crate::{PhotoName, SyntaxError};
 
 /// The result of most calls.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure. Each message is complete, and says what to do where there is something to do.
 #[derive(Debug, thiserror::Error)]
@@ -37,8 +37,8 @@ pub enum Error {
     NoSuchKeyword(String),
     #[error("the library {} has no photos yet; add some with `findspot index FOLDER`", .0.display())]
     EmptyLibrary(PathBuf),
-    #[error("{} holds photos, and a library needs a folder of its own", .0.display())]
-    LibraryAmongPhotos(PathBuf),
+    #[error("{} holds photos, and findspot needs a folder of its own", .0.display())]
+    AmongPhotos(PathBuf),
     #[error("{} is one of your photos; write somewhere else", .0.display())]
     WouldOverwritePhoto(PathBuf),
     #[error("{0} has no example within reach; index the folder that its photos came from")]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{Error, Library, Result};
 
 /// As the catalog spells it, even if it is offline.
-fn spelled(folder: &Path) -> Result<PathBuf> {
+pub(crate) fn spelled(folder: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(folder).map_err(Error::io(folder))?;
     let on_disk = absolute.ancestors().find_map(|above| {
         let below = absolute.strip_prefix(above).ok()?;
@@ -33,7 +33,7 @@ impl Library {
                 )));
             }
             if full.starts_with(self.folder()) {
-                return Err(Error::LibraryAmongPhotos(self.folder().to_owned()));
+                return Err(Error::AmongPhotos(self.folder().to_owned()));
             }
             if !known.contains(&full) {
                 full.metadata().map_err(Error::io(folder))?;

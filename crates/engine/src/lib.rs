@@ -15,6 +15,7 @@
 mod browse;
 mod catalog;
 mod check;
+mod coco;
 mod codes;
 mod error;
 pub mod eval;
@@ -37,6 +38,7 @@ mod recent;
 mod rows;
 mod search;
 mod semantic;
+mod shards;
 mod source;
 mod space;
 mod specimen;
@@ -49,6 +51,7 @@ mod work;
 
 pub use browse::{Cluster, Shelf};
 pub use check::CheckReport;
+pub use coco::{CocoOptions, CocoReport};
 pub use error::{Error, Result};
 pub use feedback::{Gap, Judgement, Learner, LogReport, SavedSearch, SearchSummary, Verdict};
 pub use findspot_vision::{
@@ -59,10 +62,12 @@ pub use keywords::Keyword;
 pub use learn::LearnReport;
 pub use library::Library;
 pub use paths::path_to_text;
+pub use photo_file::PhotoFile;
 pub use photo_name::{ContentId, PhotoName};
 pub use query::{Filter, Part, Query, SyntaxError, Term};
 pub use search::{Hit, HitRegion, Limit, Results, SearchOptions, Searcher, Via};
 pub use semantic::KeptOutliers;
+pub use shards::{Backlog, ExportReport, ImportReport, Shard, ShardMaker};
 pub use source::MAX_UPLOAD_BYTES;
 pub use status::{Folder, Skipped, Status};
 pub use thumbnail::{Original, Size};

@@ -61,10 +61,9 @@ impl Library {
     /// With others, its vectors are dropped for the next [`index`](Self::index) to make anew; the user's work stays.
     pub fn create(folder: &Path, features: Option<Features>, store: ModelStore) -> Result<Self> {
         fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        let mut entries = folder.read_dir().map_err(Error::io(folder))?.flatten();
         let is_new = !folder.join(catalog::FILE_NAME).exists();
-        if is_new && entries.any(|entry| findspot_vision::is_image(&[], &entry.path())) {
-            return Err(Error::LibraryAmongPhotos(folder.to_owned()));
+        if is_new {
+            crate::output_file::refuse_among_photos(folder)?;
         }
         // Two processes cannot turn on the log of a new catalog at once.
         let first = is_new.then(|| RowWriter::lock(folder, 1)).transpose()?;
@@ -89,10 +88,17 @@ impl Library {
         rows.discard()
     }
 
-    /// The library opened anew, if another process has changed its extractor.
+    /// Whether it was on disk when it was opened.
+    pub fn exists(&self) -> bool {
+        self.0.catalogs.is_stored()
+    }
+
+    /// The library opened anew, if another process has created it or changed its extractor.
     pub fn reopened(&self) -> Result<Option<Self>> {
+        let anew = || Self::open(self.folder(), self.0.store.clone()).map(Some);
         match self.catalog().check_features() {
-            Err(Error::Switched) => Self::open(self.folder(), self.0.store.clone()).map(Some),
+            Err(Error::Switched) => anew(),
+            _ if !self.exists() && self.folder().join(catalog::FILE_NAME).exists() => anew(),
             checked => checked.map(|()| None),
         }
     }

@@ -10,15 +10,14 @@ use crate::{Error, Library, Result};
 
 impl Library {
     /// Replaces the file at `path` once all is written, unless it is an image or belongs to the library.
-    pub fn write_file<T>(&self, path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-        let fill = |file: &File| {
-            let mut out = BufWriter::new(file);
-            let outcome = write(&mut out)?;
-            out.flush().map(|()| outcome).map_err(Error::io(path))
-        };
+    pub fn write_file<T>(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
+    ) -> Result<T> {
         // A pipe or a device.
         if path.metadata().is_ok_and(|found| !found.is_file()) {
-            return fill(&File::create(path).map_err(Error::io(path))?);
+            return fill(&File::create(path).map_err(Error::io(path))?, path, write);
         }
         let (target, mut head) = (path.canonicalize().or_else(|_| std::path::absolute(path)), Vec::new());
         let target = target.map_err(Error::io(path))?;
@@ -27,17 +26,43 @@ impl Library {
         if exists && is_image(&head, &target) {
             return Err(Error::WouldOverwritePhoto(path.to_owned()));
         }
-        let is_export = head.starts_with(b"{");
+        let is_export = head.starts_with(b"{") || head.starts_with(b"PAR1");
         if exists && target.starts_with(self.folder()) && !is_export {
             return Err(Error::Refused(format!(
                 "{} belongs to the library; write somewhere else",
                 path.display()
             )));
         }
-        let draft =
-            tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(Error::io(path))?;
-        let outcome = fill(draft.as_file())?;
-        draft.as_file().sync_all().and_then(|()| Ok(draft.persist(&target)?)).map_err(Error::io(path))?;
-        Ok(outcome)
+        replace_file(&target, write)
+    }
+}
+
+/// Whatever happens, the file is the old one or the whole new one.
+pub(crate) fn replace_file<T>(
+    path: &Path,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
+) -> Result<T> {
+    let create = |draft: &Path| File::create_new(draft);
+    let draft =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create).map_err(Error::io(path))?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions()).map_err(Error::io(path))?;
+    }
+    let outcome = fill(draft.as_file(), path, write)?;
+    draft.as_file().sync_all().and_then(|()| Ok(draft.persist(path)?)).map_err(Error::io(path))?;
+    Ok(outcome)
+}
+
+fn fill<T>(file: &File, path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::new(file);
+    let outcome = write(&mut out)?;
+    out.flush().map(|()| outcome).map_err(Error::io(path))
+}
+
+/// For a folder that findspot is about to fill.
+pub(crate) fn refuse_among_photos(folder: &Path) -> Result<()> {
+    match folder.read_dir().into_iter().flatten().flatten().any(|entry| is_image(&[], &entry.path())) {
+        true => Err(Error::AmongPhotos(folder.to_owned())),
+        false => Ok(()),
     }
 }

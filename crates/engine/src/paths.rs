@@ -1,7 +1,8 @@
 //! Paths in the catalog, in queries and in JSON.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use serde::Serializer;
@@ -42,6 +43,18 @@ pub(crate) fn from_text(text: &str) -> PathBuf {
         }
     }
     from_bytes(bytes)
+}
+
+/// Whether it is spelled as the catalog spells paths.
+pub(crate) fn is_plain(path: &Path) -> bool {
+    path.is_absolute()
+        && path.components().all(|part| part != Component::ParentDir)
+        && !to_bytes(path).contains(&0)
+}
+
+/// Whether it is one of `folders`, or lies below one.
+pub(crate) fn is_within(folders: &HashSet<PathBuf>, path: &Path) -> bool {
+    !folders.is_empty() && path.ancestors().any(|above| folders.contains(above))
 }
 
 pub(crate) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {

@@ -16,12 +16,16 @@ pub(crate) fn key_of(hash: &ContentHash) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|at| hash[at]))
 }
 
-pub(crate) struct PhotoFile {
+/// An image that has not been decoded.
+pub struct PhotoFile {
+    /// Or a name for it in messages.
     pub path: PathBuf,
+    /// All of the file.
     pub bytes: Vec<u8>,
 }
 
 impl PhotoFile {
+    /// It refuses what is too large, or no plain file.
     pub fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).map_err(Error::io(path))?;
         // Reading a pipe or a device might never end.
@@ -34,10 +38,11 @@ impl PhotoFile {
         Ok(Self { path: path.to_owned(), bytes: fs::read(path).map_err(Error::io(path))? })
     }
 
-    pub fn hash(&self) -> ContentHash {
+    pub(crate) fn hash(&self) -> ContentHash {
         blake3::hash(&self.bytes).into()
     }
 
+    /// It may be reduced towards `short_side`.
     pub fn decode(&self, short_side: u32) -> Result<Photo> {
         findspot_vision::decode(&self.bytes, &self.path, short_side)
             .map_err(|cause| Error::BadPhoto { path: self.path.to_owned(), cause })

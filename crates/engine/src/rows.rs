@@ -36,15 +36,9 @@ pub(crate) fn row_size(dimensions: usize) -> usize {
 
 /// Appends the row for a part that covers `area` of its photo.
 pub(crate) fn encode(description: &Description, area: f32, out: &mut Vec<u8>) {
-    let mut bytes = Vec::new();
-    let head = Head {
-        step: quantize(&description.vector, &mut bytes),
-        text_floor: (description.text_floor / UNIT).round() as i16,
-        area: (area / UNIT).round() as i16,
-        palette: description.palette.0,
-    };
-    out.extend(bytemuck::bytes_of(&head));
-    out.extend(bytemuck::cast_slice::<i8, u8>(&bytes));
+    let (Description { vector, palette, text_floor }, mut bytes) = (description, Vec::new());
+    let step = quantize(vector, &mut bytes);
+    Row { bytes: &bytes, step, text_floor: *text_floor, area, palette: *palette }.encode(out);
 }
 
 /// The row of a vector that describes no part of a photo.
@@ -82,6 +76,12 @@ impl<'a> Row<'a> {
             area: f32::from(head.area) * UNIT,
             palette: Palette(head.palette),
         }
+    }
+
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let [text_floor, area] = [self.text_floor, self.area].map(|value| (value / UNIT).round() as i16);
+        out.extend(bytemuck::bytes_of(&Head { step: self.step, text_floor, area, palette: self.palette.0 }));
+        out.extend(bytemuck::cast_slice::<i8, u8>(self.bytes));
     }
 
     /// The dot product of `other` with the vector as it was extracted.
@@ -172,9 +172,20 @@ impl Rows {
         Ok(Self { map, row_size })
     }
 
-    /// Has the system map all rows now, where it can, and not page by page as they are read.
-    pub fn warm(&self) {
-        warm(&self.map);
+    /// Has the system map all rows now, where it can, and not page by page as they are read. Returns whether it has.
+    pub fn warm(&self) -> bool {
+        warm(&self.map)
+    }
+
+    /// Has the system start to read a photo's rows, if they are not in memory. Otherwise each photo
+    /// would wait for the disk in turn, and for the hundreds of kilobytes that are read around it.
+    pub fn request(&self, _photo: &StoredPhoto) {
+        #[cfg(unix)]
+        let _ = self.map.advise_range(
+            memmap2::Advice::WillNeed,
+            _photo.first_row * self.row_size,
+            (1 + _photo.regions) * self.row_size,
+        );
     }
 
     /// The rows with these numbers. Scattered rows would each wait for memory, so the next are asked for early.
@@ -196,13 +207,14 @@ impl Rows {
     }
 }
 
-pub(crate) fn warm(map: &Mmap) {
+pub(crate) fn warm(map: &Mmap) -> bool {
     /// A larger file may not fit in memory.
     const MOST_BYTES: usize = 2 << 30;
-    if map.len() <= MOST_BYTES {
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::PopulateRead);
-    }
+    #[cfg(target_os = "linux")]
+    let populate = || map.advise(memmap2::Advice::PopulateRead).is_ok();
+    #[cfg(not(target_os = "linux"))]
+    let populate = || false;
+    map.len() <= MOST_BYTES && populate()
 }
 
 /// The one writer of a library's rows.

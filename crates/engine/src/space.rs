@@ -1,6 +1,7 @@
 //! A library's photos at one moment, as points that can be compared.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use findspot_mining::vector::{
     add_scaled, cosine_restored, dot, manhattan_distance, normalize, restore, squared_distance,
@@ -58,6 +59,8 @@ pub(crate) struct Space {
     /// In the order of their ids. Elsewhere a photo is its place in this list.
     pub photos: Vec<StoredPhoto>,
     pub rows: Rows,
+    /// For each photo, whether its rows have been asked for.
+    requested: Vec<AtomicBool>,
     /// The start of every [sample](Self::sample).
     first_sample: Vec<usize>,
     /// By [`Scope`].
@@ -85,6 +88,7 @@ impl Space {
         };
         let mut space = Self {
             first_sample: lowest_keys(&photos, KEPT_SAMPLE),
+            requested: photos.iter().map(|_| false.into()).collect(),
             photos,
             rows,
             means: Default::default(),
@@ -107,9 +111,29 @@ impl Space {
     /// The mean whole-photo vector and the mean region vector of a sample.
     pub fn sample_means(&self, sample_size: usize) -> [Vec<f32>; 2] {
         let sample = self.sample(sample_size);
+        self.request(&sample);
         let wholes: Vec<Row> = sample.iter().map(|&photo| self.whole(photo)).collect();
         let regions: Vec<Row> = sample.iter().flat_map(|&photo| self.regions(photo)).collect();
         [wholes, regions].map(|rows| Row::mean(&rows).vector)
+    }
+
+    /// Maps all rows now, where that can be done.
+    pub fn warm(&self) {
+        if self.rows.warm() {
+            self.requested.iter().for_each(|requested| requested.store(true, Ordering::Relaxed));
+        }
+    }
+
+    /// The system foresees only reads that follow each other, and so does the processor.
+    fn are_scattered(&self, photos: &[usize]) -> bool {
+        photos.len() < self.photos.len() / 2
+    }
+
+    fn request(&self, photos: &[usize]) {
+        if self.are_scattered(photos) {
+            let is_new = |&&photo: &&usize| !self.requested[photo].swap(true, Ordering::Relaxed);
+            photos.iter().filter(is_new).for_each(|&photo| self.rows.request(&self.photos[photo]));
+        }
     }
 
     pub fn dimensions(&self) -> usize {
@@ -258,8 +282,8 @@ impl Space {
     /// Maps each of `photos` on all cores.
     pub fn scan<T: Send>(&self, photos: &[usize], judge: impl Fn(&mut Reader, usize) -> T + Sync) -> Vec<T> {
         const PAGES_AHEAD: usize = 16;
-        // The processor foresees only reads that follow each other.
-        let is_scattered = photos.len() < self.photos.len() / 2;
+        let is_scattered = self.are_scattered(photos);
+        self.request(photos);
         self.scan_places(photos.len(), |reader, at| {
             if is_scattered {
                 let rows = |&photo: &usize| self.parts(photo).bytes();

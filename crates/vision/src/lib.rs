@@ -37,8 +37,8 @@ pub use colour::Palette;
 pub use contour::Ring;
 pub use correlogram::colour_histogram;
 pub use decode::{
-    DecodeError, HEAD_LENGTH, MAX_FILE_BYTES, MemoryBudget, Photo, Reservation, date_taken, decode, is_image,
-    is_raw, media_type,
+    DecodeError, HEAD_LENGTH, MAX_FILE_BYTES, MemoryBudget, Photo, Reservation, contain_panics, date_taken,
+    decode, is_image, is_raw, media_type,
 };
 pub use error::Error;
 pub use extractor::{Cores, Description, Extraction, Extractor, Region};

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
 
 use super::folders::{IS_UNDER, under};
-use super::{Catalog, PhotoId};
+use super::photos::{masks_in, taken, with_hash};
+use super::{Catalog, NewPhoto, PhotoId, StoredPhoto};
 use crate::photo_file::ContentHash;
 use crate::{Result, Skipped, paths};
 
@@ -14,7 +16,7 @@ use crate::{Result, Skipped, paths};
 const JUDGE: &str = env!("CARGO_PKG_VERSION");
 
 /// What tells that a file has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     pub size: i64,
     pub modified_ns: i64,
@@ -38,6 +40,17 @@ pub(crate) struct FileRecord {
     pub path: PathBuf,
     pub modified_ns: i64,
     pub taken: Option<DateTime>,
+}
+
+/// A file with all that the catalog has on its photo.
+pub(crate) struct DescribedFile {
+    pub id: i64,
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    pub stored: StoredPhoto,
+    /// Without its rows.
+    pub photo: NewPhoto,
+    pub checksum: Option<i64>,
 }
 
 /// What the last run made of a file.
@@ -122,10 +135,45 @@ impl Catalog {
             "SELECT coalesce((SELECT twin FROM stand_ins WHERE raw = photo), photo), path, modified_ns, taken
             FROM files JOIN photos ON photos.id = photo";
         self.all(sql, [], |row| {
-            let (photo, path, modified_ns, taken): (_, _, _, _) = row.try_into()?;
-            let taken = super::photos::taken(taken);
-            Ok(FileRecord { photo: PhotoId(photo), path: paths::from_bytes(path), modified_ns, taken })
+            let (photo, path, modified_ns, date): (_, _, _, _) = row.try_into()?;
+            Ok(FileRecord {
+                photo: PhotoId(photo),
+                path: paths::from_bytes(path),
+                modified_ns,
+                taken: taken(date),
+            })
         })
+    }
+
+    /// The next files that hold a photo, by id.
+    pub fn described_files(&self, after: i64, most: usize) -> Result<Vec<DescribedFile>> {
+        let sql = "SELECT photos.id, hash, first_row, regions, width, height, taken, is_raw, masks, checksum,
+                files.id, path, size, modified_ns, changed_ns
+            FROM files CROSS JOIN photos ON photos.id = files.photo JOIN masks ON masks.photo = photos.id
+            WHERE files.id > ? ORDER BY files.id LIMIT ?";
+        self.all(sql, (after, most as u32), |row| {
+            let ((stored, hash), size) = (with_hash(row)?, (row.get(4)?, row.get(5)?));
+            let (taken, is_raw, masks) =
+                (taken(row.get(6)?), row.get(7)?, masks_in(&row.get::<_, Vec<u8>>(8)?));
+            Ok(DescribedFile {
+                id: row.get(10)?,
+                path: paths::from_bytes(row.get(11)?),
+                stamp: Stamp { size: row.get(12)?, modified_ns: row.get(13)?, changed_ns: row.get(14)? },
+                stored,
+                photo: NewPhoto { hash, size, taken, is_raw, masks, rows: Vec::new() },
+                checksum: row.get(9)?,
+            })
+        })
+    }
+
+    /// What is known of a path: its stamp, and the hash of its photo if it has one.
+    pub fn file_at(&self, path: &Path) -> Result<Option<(Stamp, Option<ContentHash>)>> {
+        let sql = "SELECT size, modified_ns, changed_ns, hash FROM files LEFT JOIN photos ON photo = photos.id WHERE path = ?";
+        let read = |row: &rusqlite::Row| {
+            let (size, modified_ns, changed_ns, hash) = row.try_into()?;
+            Ok((Stamp { size, modified_ns, changed_ns }, hash))
+        };
+        Ok(self.all(sql, [paths::to_bytes(path)], read)?.pop())
     }
 
     pub fn skipped(&self) -> Result<Vec<Skipped>> {

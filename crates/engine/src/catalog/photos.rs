@@ -33,6 +33,20 @@ pub(crate) struct NewPhoto {
     pub rows: Vec<u8>,
 }
 
+impl NewPhoto {
+    fn stored_masks(&self) -> Vec<u8> {
+        self.masks.iter().flat_map(Mask::as_bytes).copied().collect()
+    }
+
+    pub fn checksum(&self) -> i64 {
+        crate::rows::checksum(&self.rows, &self.stored_masks())
+    }
+}
+
+pub(super) fn masks_in(mut stored: &[u8]) -> Vec<Mask> {
+    std::iter::from_fn(|| Mask::take_from(&mut stored)).collect()
+}
+
 /// With its stored masks and checksum.
 type PhotoToCheck = (StoredPhoto, Vec<u8>, Option<i64>);
 
@@ -48,7 +62,7 @@ fn stored_photo(row: &rusqlite::Row) -> rusqlite::Result<StoredPhoto> {
 }
 
 /// From a row that starts with the columns `id, hash, first_row, regions`.
-fn with_hash(row: &rusqlite::Row) -> rusqlite::Result<(StoredPhoto, ContentHash)> {
+pub(super) fn with_hash(row: &rusqlite::Row) -> rusqlite::Result<(StoredPhoto, ContentHash)> {
     Ok((stored_photo(row)?, row.get(1)?))
 }
 
@@ -153,14 +167,13 @@ impl Catalog {
     pub fn add_photo(&self, photo: &NewPhoto) -> Result<()> {
         let sql = "INSERT INTO photos (hash, first_row, regions, width, height, taken, checksum, is_raw)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-        let masks: Vec<u8> = photo.masks.iter().flat_map(Mask::as_bytes).copied().collect();
-        let (first_row, checksum) = (self.row_count()? as i64, crate::rows::checksum(&photo.rows, &masks));
+        let (first_row, checksum) = (self.row_count()? as i64, photo.checksum());
         let (regions, taken) = (photo.masks.len() as u32, photo.taken.map(|date| date.to_string()));
         self.run(
             sql,
             (photo.hash, first_row, regions, photo.size.0, photo.size.1, taken, checksum, photo.is_raw),
         )?;
-        self.run("INSERT INTO masks VALUES (last_insert_rowid(), ?)", [masks])?;
+        self.run("INSERT INTO masks VALUES (last_insert_rowid(), ?)", [photo.stored_masks()])?;
         // It may have been judged on another machine, or under another extractor.
         let sql = "UPDATE search_terms SET centres = NULL WHERE search IN (SELECT search FROM judgements WHERE hash = ?)";
         self.run(sql, [photo.hash]).map(drop)
@@ -223,8 +236,6 @@ impl Catalog {
     }
 
     pub fn masks(&self, photo: PhotoId) -> Result<Vec<Mask>> {
-        let bytes: Vec<u8> = self.one("SELECT masks FROM masks WHERE photo = ?", [photo.0])?;
-        let mut rest = bytes.as_slice();
-        Ok(std::iter::from_fn(|| Mask::take_from(&mut rest)).collect())
+        Ok(masks_in(&self.one::<Vec<u8>>("SELECT masks FROM masks WHERE photo = ?", [photo.0])?))
     }
 }

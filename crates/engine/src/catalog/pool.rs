@@ -26,6 +26,10 @@ impl Pool {
         Self { folder, common: first.1.clone(), idle: Mutex::new(vec![first]), returned: Condvar::new() }
     }
 
+    pub fn is_stored(&self) -> bool {
+        self.folder.is_some()
+    }
+
     pub fn lease(&self) -> Lease<'_> {
         let idle = locked(&self.idle).pop();
         let reopen = |folder: &PathBuf| Catalog::reopen(folder, self.common.clone());

@@ -149,19 +149,28 @@ impl Library {
         let _ = std::fs::remove_file(self.folder().join(FILE_NAME));
     }
 
+    /// Whether searches are slower than they would be after [`arrange`](Self::arrange).
+    pub fn are_codes_due(&self) -> Result<bool> {
+        self.lacks_codes(CodeFile::open(self)?.as_ref())
+    }
+
+    fn lacks_codes(&self, codes: Option<&CodeFile>) -> Result<bool> {
+        let (catalog, last_coded) = (self.catalog(), PhotoId(codes.map_or(0, |codes| codes.last_id.into())));
+        Ok(self.features().metric().is_cosine()
+            && catalog.photos_after(PhotoId(0))? >= LEAST_PHOTOS
+            && catalog.photos_after(last_coded)? > MOST_UNCODED)
+    }
+
     /// Gives codes to the photos that have none, if those are many; or under `anew` to all. Photos
     /// without a file get theirs too, since they may come back.
     pub(crate) fn update_codes(&self, _lock: &RowWriter, anew: bool) -> Result<()> {
-        if !self.features().metric().is_cosine() {
-            return Ok(());
-        }
         let count = self.catalog().photos_after(PhotoId(0))?;
         let old = CodeFile::open(self)?.filter(|old| !anew && count < RETRAIN_FACTOR * old.trained_on);
-        let last_coded = PhotoId(old.as_ref().map_or(0, |old| old.last_id.into()));
-        if count < LEAST_PHOTOS || self.catalog().photos_after(last_coded)? <= MOST_UNCODED {
+        if !self.lacks_codes(old.as_ref())? {
             return Ok(());
         }
-        let photos = self.catalog().stored_photos(last_coded)?;
+        let photos =
+            self.catalog().stored_photos(PhotoId(old.as_ref().map_or(0, |old| old.last_id.into())))?;
         let trained = match old.is_none().then(|| Space::open(self)) {
             Some(Err(Error::EmptyLibrary(_))) => return Ok(()),
             space => space.transpose()?.map(|space| {

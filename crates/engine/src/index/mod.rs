@@ -4,6 +4,7 @@ mod twins;
 mod walk;
 mod worker;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -11,12 +12,12 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-pub(crate) use self::walk::is_offline;
-use self::walk::{Bounds, Changes};
+pub(crate) use self::walk::{Bounds, Changes, is_offline, stamp};
 use self::worker::Worker;
-use crate::catalog::{FileVerdict, NewPhoto, Stamp};
+pub(crate) use self::worker::{read_if_image, refusal};
+use crate::catalog::{Catalog, FileVerdict, NewPhoto, Stamp};
 use crate::rows::RowWriter;
-use crate::{Error, Library, Result, Skipped};
+use crate::{Error, Library, Result, Skipped, paths};
 
 /// The most work that an interruption can lose.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
@@ -88,7 +89,7 @@ impl Library {
         options: &IndexOptions,
         report: &mut dyn FnMut(IndexEvent),
     ) -> Result<IndexReport> {
-        self.row_writer().and_then(|rows| self.catalog().forget_photos_beyond(rows.count()?))?;
+        self.forget_lost_rows()?;
         let (roots, bounds, mut changes) = (self.roots(folders)?, self.bounds()?, Changes::default());
         for root in &roots {
             let known = self.catalog().files_under(root)?;
@@ -112,19 +113,30 @@ impl Library {
         if options.stop.load(Ordering::Relaxed) {
             return Ok(totals);
         }
-        let has_unplaced = || self.catalog().has_unplaced_photos();
         // Unplaced photos tell of a run that was cut short.
-        if !changes.to_read.is_empty() || has_unplaced()? {
+        if !changes.to_read.is_empty() || self.catalog().has_unplaced_photos()? {
             self.pair_twins()?;
+        }
+        self.arrange(report).map(|()| totals)
+    }
+
+    /// Brings the codes, the trees and the semantic clusters up to date, as far as that is due.
+    pub fn arrange(&self, report: &mut dyn FnMut(IndexEvent)) -> Result<()> {
+        // A library without photos may have no folder to lock.
+        if self.catalog().row_count()? == 0 {
+            return Ok(());
         }
         self.update_codes(&self.row_writer()?, false)?;
         self.describe_pending_work()?;
-        if has_unplaced()? {
+        if self.catalog().has_unplaced_photos()? {
             report(IndexEvent::Arranging);
             self.row_writer().and_then(|rows| self.searcher()?.update_trees(&rows))?;
         }
-        self.learn_if_due()?;
-        Ok(totals)
+        self.learn_if_due()
+    }
+
+    pub(crate) fn forget_lost_rows(&self) -> Result<()> {
+        self.row_writer().and_then(|rows| self.catalog().forget_photos_beyond(rows.count()?))
     }
 
     pub(crate) fn row_writer(&self) -> Result<RowWriter> {
@@ -221,7 +233,7 @@ impl Library {
                 }
             }
             let before = totals.added;
-            totals.added += self.commit(photos, &verdicts)?;
+            totals.added += self.commit(photos, &verdicts, |_, _, _, _| Ok(true))?;
             if options.codes_early && totals.added / CODED_TOGETHER > before / CODED_TOGETHER {
                 self.update_codes(&self.row_writer()?, false)?;
             }
@@ -232,16 +244,23 @@ impl Library {
 
     /// Rows reach the disk before the catalog names them, so a crash between the two loses only work.
     /// Returns how many of the photos no other run had stored meanwhile.
-    fn commit(&self, photos: Vec<NewPhoto>, verdicts: &[(&Path, Stamp, FileVerdict)]) -> Result<usize> {
+    pub(crate) fn commit(
+        &self,
+        photos: Vec<NewPhoto>,
+        verdicts: &[(&Path, Stamp, FileVerdict)],
+        is_wanted: fn(&Catalog, &Path, Stamp, &FileVerdict) -> Result<bool>,
+    ) -> Result<usize> {
         if photos.is_empty() && verdicts.is_empty() {
             return Ok(0);
         }
         let (mut rows, catalog, mut new) = (self.row_writer()?, self.catalog(), Vec::new());
-        for photo in photos {
-            new.extend(catalog.photo_with_hash(&photo.hash)?.is_none().then_some(photo));
-        }
-        // Rows of another size would wreck the file.
-        catalog.check_features()?;
+        // This also checks the extractor, since rows of another size would wreck the file.
+        catalog.read(|| {
+            for photo in photos {
+                new.extend(catalog.photo_with_hash(&photo.hash)?.is_none().then_some(photo));
+            }
+            Ok(())
+        })?;
         if !new.is_empty() {
             let bytes: Vec<&[u8]> = new.iter().map(|photo| photo.rows.as_slice()).collect();
             rows.write(catalog.row_count()?, &bytes.concat())?;
@@ -249,12 +268,13 @@ impl Library {
         catalog.write(|| {
             new.iter().try_for_each(|photo| catalog.add_photo(photo))?;
             // A folder may have been left out since it was walked.
-            let (folders, excluded) = (catalog.folders()?, catalog.exclusions()?);
-            let is_in =
-                |folders: &[PathBuf], path: &Path| folders.iter().any(|folder| path.starts_with(folder));
-            let mut wanted =
-                verdicts.iter().filter(|(path, ..)| is_in(&folders, path) && !is_in(&excluded, path));
-            wanted.try_for_each(|(path, stamp, verdict)| catalog.set_file(path, *stamp, verdict))?;
+            let [folders, excluded] = [catalog.folders()?, catalog.exclusions()?].map(HashSet::from_iter);
+            for (path, stamp, verdict) in verdicts {
+                let is_covered = paths::is_within(&folders, path) && !paths::is_within(&excluded, path);
+                if is_covered && is_wanted(&catalog, path, *stamp, verdict)? {
+                    catalog.set_file(path, *stamp, verdict)?;
+                }
+            }
             catalog.revise().map(|()| new.len())
         })
     }

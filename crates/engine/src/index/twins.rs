@@ -19,7 +19,7 @@ fn stem(file: &FileRecord) -> String {
 impl Library {
     /// Twins share a name and look alike, and were taken together or else lie in one folder. They
     /// stay twins whatever they are renamed to.
-    pub(super) fn pair_twins(&self) -> Result<()> {
+    pub(crate) fn pair_twins(&self) -> Result<()> {
         let single = self.catalog().single_raws()?;
         if single.is_empty() {
             return Ok(());

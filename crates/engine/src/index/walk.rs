@@ -30,7 +30,7 @@ const LITTER: [&str; 13] = [
 const PREVIEWS: [(&str, &str); 2] = [("lrdata", ""), ("photoslibrary", "resources")];
 
 /// Where a walk does not go, and what may be offline.
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     /// The library's own folder among them.
     pub excluded: Vec<PathBuf>,
     /// The library's folders, and the mount points and links in them.
@@ -38,7 +38,7 @@ pub(super) struct Bounds {
 }
 
 #[derive(Default)]
-pub(super) struct Changes {
+pub(crate) struct Changes {
     /// New and changed files.
     pub to_read: Vec<(PathBuf, Stamp)>,
     pub unchanged_photos: usize,
@@ -166,7 +166,7 @@ fn device(_: &Metadata) -> u64 {
     0
 }
 
-fn stamp(metadata: &Metadata) -> Stamp {
+pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
     let modified = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
     #[cfg(unix)]
     let changed_ns = {

@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use findspot_vision::{
-    Cores, DecodeError, Extractor, HEAD_LENGTH, MAX_FILE_BYTES, MemoryBudget, date_taken, is_image, is_raw,
+    Cores, DecodeError, Extractor, HEAD_LENGTH, MAX_FILE_BYTES, MemoryBudget, Photo, Reservation, date_taken,
+    is_image, is_raw,
 };
 
 use crate::catalog::{FileVerdict, NewPhoto};
@@ -32,15 +33,9 @@ impl<'a> Worker<'a> {
 
     /// Judges the file at `path`. A new photo goes to `store` before any verdict names it.
     pub fn examine(&self, path: &Path, size: u64, store: impl FnOnce(NewPhoto)) -> Result<FileVerdict> {
-        let mut head = Vec::new();
-        let start = File::open(path).and_then(|file| file.take(HEAD_LENGTH as u64).read_to_end(&mut head));
-        if !is_image(&head, path) {
-            return Ok(FileVerdict::NotAnImage);
-        }
-        let _room = CONTENTS.reserve(size);
-        let file = match start.map_err(Error::io(path)).and_then(|_| PhotoFile::read(path)) {
-            Ok(file) => file,
-            Err(error) => return Ok(refusal(error)),
+        let (file, _room) = match read_if_image(path, size) {
+            Ok(read) => read,
+            Err(verdict) => return Ok(verdict),
         };
         let hash = file.hash();
         if self.library.catalog().is_own_picture(&hash)? {
@@ -57,31 +52,50 @@ impl<'a> Worker<'a> {
 
     fn extract(&self, file: &PhotoFile, hash: ContentHash) -> Result<NewPhoto> {
         let photo = file.decode(self.library.features().short_side())?;
-        let extraction = self.extractor.extract(&photo.pixels, &[], Cores::One);
         let (side, (width, height)) = (Size::Small.short_side(), photo.pixels.dimensions());
         if self.thumbnail_bytes > 0 && (width.min(height) >= side || (width, height) == photo.size) {
             let jpeg = thumbnail::jpeg(&photo.pixels, side);
             self.library.cache_thumbnail(ContentId::of(&hash), Size::Small, &jpeg, self.thumbnail_bytes);
         }
-        let mut rows = Vec::new();
+        Ok(NewPhoto::extracted(self.extractor, file, hash, &photo))
+    }
+}
+
+/// Waits until there is room for a file of this `size`, which it keeps while the reservation lives.
+pub(crate) fn read_if_image(
+    path: &Path,
+    size: u64,
+) -> Result<(PhotoFile, Reservation<'static>), FileVerdict> {
+    let mut head = Vec::new();
+    let start = File::open(path).and_then(|file| file.take(HEAD_LENGTH as u64).read_to_end(&mut head));
+    if !is_image(&head, path) {
+        return Err(FileVerdict::NotAnImage);
+    }
+    let room = CONTENTS.reserve(size);
+    Ok((start.map_err(Error::io(path)).and_then(|_| PhotoFile::read(path)).map_err(refusal)?, room))
+}
+
+impl NewPhoto {
+    /// On one core.
+    pub(crate) fn extracted(
+        extractor: &dyn Extractor,
+        file: &PhotoFile,
+        hash: ContentHash,
+        photo: &Photo,
+    ) -> Self {
+        let (extraction, mut rows) = (extractor.extract(&photo.pixels, &[], Cores::One), Vec::new());
         rows::encode(&extraction.whole, 1.0, &mut rows);
         extraction
             .regions
             .iter()
             .for_each(|region| rows::encode(&region.description, region.mask.area(), &mut rows));
         let masks = extraction.regions.into_iter().map(|region| region.mask).collect();
-        Ok(NewPhoto {
-            hash,
-            size: photo.size,
-            taken: date_taken(&file.bytes),
-            is_raw: is_raw(&file.bytes, &file.path),
-            masks,
-            rows,
-        })
+        let (taken, is_raw) = (date_taken(&file.bytes), is_raw(&file.bytes, &file.path));
+        Self { hash, size: photo.size, taken, is_raw, masks, rows }
     }
 }
 
-fn refusal(error: Error) -> FileVerdict {
+pub(crate) fn refusal(error: Error) -> FileVerdict {
     match error {
         Error::BadPhoto { cause: cause @ DecodeError::OutOfMemory(_), .. } => {
             FileVerdict::Unreadable(cause.to_string())

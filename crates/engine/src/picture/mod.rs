@@ -9,10 +9,10 @@ use std::path::Path;
 use findspot_vision::{Mask, fit, outlines};
 use image::{ImageFormat, RgbImage};
 
-use self::paint::{Canvas, colour};
+use self::paint::{BLACK, Canvas, colour};
 pub use self::sheet::{MAX_TILES, Tile, sheet};
 use crate::photo_file::PhotoFile;
-use crate::{Error, Library, Result};
+use crate::{Error, Hit, Library, Result};
 
 /// The longer side of a drawing of regions.
 const DRAWING_SIDE: u32 = 1024;
@@ -23,6 +23,15 @@ pub fn draw_regions(photo: &Path, masks: &[Mask]) -> Result<RgbImage> {
     canvas.tint(|region| Some((colour(region), 0.22)));
     (0..masks.len()).for_each(|region| canvas.outline(region, colour(region), 2));
     canvas.number_regions(masks.len());
+    Ok(canvas.pixels)
+}
+
+/// A hit's photo, scaled to fit, with its regions outlined and the rest dimmed.
+pub fn draw_hit(hit: &Hit, width: u32, height: u32) -> Result<RgbImage> {
+    let mut canvas = outlined(&hit.path, &hit.masks, width, height)?;
+    let shown: Vec<usize> = hit.regions.iter().map(|region| region.id - 1).collect();
+    canvas.tint(|region| (!shown.is_empty() && !shown.contains(&region)).then_some((BLACK, 0.3)));
+    shown.iter().enumerate().for_each(|(term, &region)| canvas.outline(region, colour(term), 2));
     Ok(canvas.pixels)
 }
 

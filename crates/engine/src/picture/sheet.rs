@@ -3,8 +3,8 @@
 use image::{Rgb, RgbImage, imageops};
 use rayon::prelude::*;
 
-use super::outlined;
-use super::paint::{BLACK, Colour, SMALL, colour};
+use super::draw_hit;
+use super::paint::{Colour, SMALL};
 use crate::Hit;
 
 /// A sheet shows this many tiles at most.
@@ -35,13 +35,10 @@ impl<'a> Tile<'a> {
 
     fn draw(&self) -> RgbImage {
         let mut tile = RgbImage::from_pixel(WIDTH, HEIGHT + CAPTION_HEIGHT, Rgb(PAPER));
-        match outlined(&self.hit.path, &self.hit.masks, WIDTH, HEIGHT) {
-            Ok(mut canvas) => {
-                let shown: Vec<usize> = self.hit.regions.iter().map(|region| region.id - 1).collect();
-                canvas.tint(|region| (!shown.is_empty() && !shown.contains(&region)).then_some((BLACK, 0.3)));
-                shown.iter().enumerate().for_each(|(term, &region)| canvas.outline(region, colour(term), 2));
-                let (x, y) = ((WIDTH - canvas.pixels.width()) / 2, HEIGHT - canvas.pixels.height());
-                imageops::replace(&mut tile, &canvas.pixels, x.into(), y.into());
+        match draw_hit(self.hit, WIDTH, HEIGHT) {
+            Ok(picture) => {
+                let (x, y) = ((WIDTH - picture.width()) / 2, HEIGHT - picture.height());
+                imageops::replace(&mut tile, &picture, x.into(), y.into());
             }
             Err(_) => SMALL.write(&mut tile, "cannot be opened now", (70, HEIGHT / 2), INK),
         }

@@ -24,7 +24,7 @@ pub(crate) use self::scan::Scan;
 pub(crate) use self::score::{Score, best_places, ramp, ranking, revalue};
 pub(crate) use self::shortlist::{Forecast, Sieve};
 pub(crate) use self::text::Text;
-use crate::catalog::{Catalog, FileRecord};
+use crate::catalog::Catalog;
 use crate::codes::Codes;
 use crate::recent::Recent;
 use crate::semantic::SearchSpace;
@@ -45,8 +45,7 @@ pub struct Searcher {
     pub(crate) search_space: Mutex<Option<Arc<SearchSpace>>>,
     pub(crate) timeline: OnceLock<Timeline>,
     pub(crate) codes: Option<Codes>,
-    /// For filters, by path.
-    files: OnceLock<Vec<(usize, FileRecord)>>,
+    files: OnceLock<filter::Files>,
     /// For later pages and rounds: by a meaning's fingerprint and that of the photos scored...
     scores: Recent<[blake3::Hash; 2], Vec<Score>, 64>,
     /// ...and by that fingerprint and the sieve's depth and kind.
@@ -80,7 +79,7 @@ impl Searcher {
     /// Does now what would slow the first searches. It pays where many will follow.
     pub fn warm(&self) {
         self.codes.iter().for_each(|codes| codes.warm(&self.space));
-        self.space.rows.warm();
+        self.space.warm();
     }
 
     /// Ranks the photos that pass the query's filters.

@@ -78,7 +78,8 @@ impl Searcher {
         let end = options.offset.saturating_add(most);
         let stacks: Vec<Vec<usize>> = if options.stacked {
             let class = |at: usize| (ranked[at].2.entry.photo, 2 * ranked[at].0 + i32::from(at < matches));
-            self.stacks((0..listable).map(class), end.saturating_add(1))?
+            let catalog = self.library.catalog();
+            catalog.read(|| self.stacks(&catalog, (0..listable).map(class), end.saturating_add(1)))?
         } else {
             (0..listable.min(end.saturating_add(1))).map(|at| vec![at]).collect()
         };
@@ -113,7 +114,7 @@ impl Searcher {
                 scored
                     .entry
                     .file
-                    .map(|file| &*self.files.get().expect("entries come from them")[file].1.path),
+                    .map(|file| &*self.files.get().expect("entries come from them").records[file].path),
             );
             hit.map(|hit| hit.map(|hit| Hit { judgement, is_match: at < matches, ..hit })).transpose()
         };

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::filter::FileTest;
+use super::filter::{FileTest, Files};
 use super::logic::{Evidence, Plan};
 use super::shortlist::{Forecast, Sieve, depth_for};
 use super::through_trees::closeness;
 use super::{MATCH, Meaning, Score, SearchOptions, Via};
-use crate::catalog::FileRecord;
 use crate::space::{Point, Space};
 use crate::{Query, Result, Searcher, Term, TreeKind, Verdict};
 
@@ -30,6 +29,26 @@ impl Entry {
 
     pub fn passes(&self, filter: usize) -> bool {
         self.passed >> filter & 1 == 1
+    }
+}
+
+/// The files, under a query's filters.
+pub(super) struct Filtered<'a> {
+    /// The place and the id of each one's photo.
+    pub photos: &'a [[u32; 2]],
+    /// For each filter.
+    passed: Vec<Arc<Vec<bool>>>,
+}
+
+impl Filtered<'_> {
+    pub fn entry(&self, file: usize) -> Entry {
+        let passed = self.passed.iter().rev().fold(0, |bits, passed| bits << 1 | u64::from(passed[file]));
+        Entry { file: Some(file), passed, ..Entry::of(self.photos[file][0] as usize) }
+    }
+
+    fn entries(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Entry> {
+        let files = (0..self.photos.len()).filter(|&file| is_wanted(self.photos[file][0] as usize));
+        files.map(|file| self.entry(file)).collect()
     }
 }
 
@@ -184,13 +203,15 @@ impl Searcher {
     ) -> Result<Scan> {
         let files = self.filtered(&plan)?;
         let log_odds: Vec<_> = forecasts.iter().map(|forecast| forecast.log_odds.clone()).collect();
-        photos.extend(sieve.jointly(&plan, &log_odds, files.as_deref()));
+        photos.extend(sieve.jointly(&plan, &log_odds, files.as_ref()));
         photos.extend(forecasts.iter().flat_map(|forecast| &forecast.own));
         photos.sort_unstable();
         photos.dedup();
         let entries = match files {
             Some(files) => {
-                files.into_par_iter().filter(|entry| photos.binary_search(&entry.photo).is_ok()).collect()
+                let mut is_listed = vec![false; self.space.photos.len()];
+                photos.iter().for_each(|&photo| is_listed[photo] = true);
+                files.entries(|photo| is_listed[photo])
             }
             None => photos.iter().map(|&photo| Entry::of(photo)).collect(),
         };
@@ -207,8 +228,10 @@ impl Searcher {
         yeses: &[Point],
     ) -> Result<Scan> {
         let space = &self.space;
-        let mut entries =
-            self.filtered(&plan)?.unwrap_or_else(|| (0..space.photos.len()).map(Entry::of).collect());
+        let mut entries = match self.filtered(&plan)? {
+            Some(files) => files.entries(|_| true),
+            None => (0..space.photos.len()).map(Entry::of).collect(),
+        };
         let tree_weights = match via {
             Via::RegionTree => Some(self.descend(TreeKind::Regions, &plan, &meanings, &mut entries)?),
             Via::ImageTree => Some(self.descend(TreeKind::Photos, &plan, &meanings, &mut entries)?),
@@ -247,25 +270,19 @@ impl Searcher {
         meanings.iter().map(scores).collect()
     }
 
-    /// An entry for each file, if the query has filters.
-    fn filtered(&self, plan: &Plan) -> Result<Option<Vec<Entry>>> {
+    /// `None` unless the query has filters.
+    fn filtered(&self, plan: &Plan) -> Result<Option<Filtered<'_>>> {
         if plan.filters.is_empty() {
             return Ok(None);
         }
-        if self.files.get().is_none() {
-            let files = self.library.catalog().photo_files()?.into_iter();
-            let mut files: Vec<_> =
-                files.filter_map(|file| Some((self.space.place_of(file.photo)?, file))).collect();
-            files.par_sort_unstable_by(|a, b| a.1.path.cmp(&b.1.path));
-            let _ = self.files.set(files);
-        }
-        let tests: Vec<FileTest> =
-            plan.filters.iter().map(|filter| FileTest::new(filter, self.library.is_confined())).collect();
-        let entry = |(at, (photo, file)): (usize, &(usize, FileRecord))| {
-            let passed =
-                tests.iter().rev().fold(0, |bits, filter| bits << 1 | u64::from(filter.passes(file)));
-            Entry { file: Some(at), passed, ..Entry::of(*photo) }
+        let files = match self.files.get() {
+            Some(files) => files,
+            None => Files::new(&self.library, &self.space).map(|files| self.files.get_or_init(|| files))?,
         };
-        Ok(self.files.get().map(|files| files.par_iter().enumerate().map(entry).collect()))
+        let passing = |filter| files.passing(&FileTest::new(filter, self.library.is_confined()));
+        Ok(Some(Filtered {
+            photos: &files.photos,
+            passed: plan.filters.iter().map(passing).collect::<Result<_>>()?,
+        }))
     }
 }

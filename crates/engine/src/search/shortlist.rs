@@ -9,7 +9,7 @@ use findspot_mining::top_places;
 use rayon::prelude::*;
 
 use super::logic::{Evidence, Plan};
-use super::scan::Entry;
+use super::scan::{Entry, Filtered};
 use crate::codes::{Codes, Measure, NOTHING};
 use crate::space::{Scope, Space};
 use crate::{Limit, SearchOptions};
@@ -23,8 +23,8 @@ const JOINT_FACTOR: usize = 3;
 const MOST_SHARE: usize = 6;
 /// The codes that a lone example reads for each photo that it keeps, and for each root of the
 /// library's size. What fits a text lies in many more lists.
-const EXAMPLE_BUDGET: [usize; 2] = [50, 160];
-const TEXT_BUDGET: usize = 4000;
+const EXAMPLE_BUDGET: [usize; 2] = [32, 100];
+const TEXT_BUDGET: usize = 1600;
 
 /// A term's values for each photo, by id.
 pub(crate) type Estimates = Arc<Vec<f32>>;
@@ -141,8 +141,13 @@ impl<'a> Sieve<'a> {
         known.iter().sum::<f32>() / known.len().max(1) as f32
     }
 
-    /// The best photos under the whole query, unless it is a lone term. `files` are the entries of a query with filters.
-    pub(super) fn jointly(&self, plan: &Plan, log_odds: &[Estimates], files: Option<&[Entry]>) -> Vec<usize> {
+    /// The best photos under the whole query, unless it is a lone term.
+    pub(super) fn jointly(
+        &self,
+        plan: &Plan,
+        log_odds: &[Estimates],
+        files: Option<&Filtered>,
+    ) -> Vec<usize> {
         if !self.is_joint {
             return Vec::new();
         }
@@ -155,10 +160,9 @@ impl<'a> Sieve<'a> {
             }
             Some(files) => {
                 let mut joint = vec![NOTHING; self.codes.ids()];
-                for entry in files {
-                    let id = self.space.photos[entry.photo].id.0 as usize;
-                    if let Some(best) = joint.get_mut(id) {
-                        *best = best.max(value(id, Some(entry)));
+                for (file, &[_, id]) in files.photos.iter().enumerate() {
+                    if let Some(best) = joint.get_mut(id as usize) {
+                        *best = best.max(value(id as usize, Some(&files.entry(file))));
                     }
                 }
                 joint

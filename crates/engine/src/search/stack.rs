@@ -1,5 +1,6 @@
 //! Folds near-copies, and the shots of a burst, under the best of them.
 
+use crate::catalog::Catalog;
 use crate::space::{Point, Scope};
 use crate::{Result, Searcher};
 
@@ -17,6 +18,7 @@ impl Searcher {
     /// The first `most` stacks of a ranking, each as places in it. Photos stack only within one `class`.
     pub(super) fn stacks(
         &self,
+        catalog: &Catalog,
         ranking: impl Iterator<Item = (usize, i32)>,
         most: usize,
     ) -> Result<Vec<Vec<usize>>> {
@@ -28,7 +30,7 @@ impl Searcher {
             }
             let (point, mut home) = (space.point(space.whole(photo), Scope::Whole), None);
             for (at, (top, _, top_point)) in tops.iter().enumerate().filter(|(_, top)| top.1 == class) {
-                if self.belong_together([photo, *top], space.similarity(&point, top_point))? {
+                if self.belong_together(catalog, [photo, *top], space.similarity(&point, top_point))? {
                     home = Some(stacks.len() - tops.len() + at);
                     break;
                 }
@@ -46,7 +48,7 @@ impl Searcher {
         Ok(stacks)
     }
 
-    fn belong_together(&self, photos: [usize; 2], similarity: f32) -> Result<bool> {
+    fn belong_together(&self, catalog: &Catalog, photos: [usize; 2], similarity: f32) -> Result<bool> {
         if similarity < BURST.0 {
             return Ok(false);
         }
@@ -58,7 +60,8 @@ impl Searcher {
         if is_near_copy || !reaches(BURST) {
             return Ok(is_near_copy);
         }
-        let [a, b] = photos.map(|photo| self.library.catalog().time_taken(self.space.photos[photo].id));
-        Ok(a?.zip(b?).is_some_and(|(a, b)| a.duration_since(b).as_secs().abs() <= BURST_SECONDS))
+        let taken = |at: usize| catalog.time_taken(self.space.photos[photos[at]].id);
+        let Some(a) = taken(0)? else { return Ok(false) };
+        Ok(taken(1)?.is_some_and(|b| a.duration_since(b).as_secs().abs() <= BURST_SECONDS))
     }
 }

@@ -33,6 +33,7 @@ pub use error::DecodeError;
 pub use exif::date_taken;
 use format::Format;
 pub use format::{HEAD_LENGTH, is_image, is_raw, media_type};
+pub use panics::contain_panics;
 
 /// Files past this size are refused unread.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;

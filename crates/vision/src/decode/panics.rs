@@ -11,8 +11,13 @@ thread_local! {
     static PLACE: Cell<String> = const { Cell::new(String::new()) };
 }
 
-/// A panic in `work` prints nothing. Panics anywhere else reach the hook that was there before.
 pub(super) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    contain_panics(work).unwrap_or_else(|place| Err(DecodeError::DecoderFailed(place)))
+}
+
+/// A panic in `work` prints nothing, and gives the place where it happened. Panics anywhere else
+/// reach the hook that was there before.
+pub fn contain_panics<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();
@@ -31,5 +36,5 @@ pub(super) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     // Whatever `work` changes is its own, and is dropped with it.
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     DECODING.set(outer);
-    outcome.unwrap_or_else(|_| Err(DecodeError::DecoderFailed(PLACE.take())))
+    outcome.map_err(|_| PLACE.take())
 }
