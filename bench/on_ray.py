@@ -43,7 +43,7 @@ def on_ray(folder: Path, scratch: Path) -> None:
             started = time.perf_counter()
             findspot.ray.index(folder, scratch / "shards", address=cluster.address, progress=progress)
         finally:
-            cluster.shutdown()
+            cluster.shutdown()  # type: ignore[no-untyped-call]
     # When the first shard arrives, each other core has nearly finished one too.
     (first, _), (last, total), begun = marks[0], marks[-1], marks[(os.cpu_count() or 2) - 1][1]
     print(f"Ray: {(total - begun) / (last - first):.1f} files/s, from {first - started:.1f} s after the call")

@@ -97,7 +97,8 @@ class Library:
         """
         if box is not None and region is not None:
             raise InputError("give a box or a region, and not both")
-        return self._native.like(_inputs.image(image), region, None if box is None else [*map(float, box)])
+        photo = image._hit if isinstance(image, Hit) else _inputs.image(image)
+        return self._native.like(photo, region, None if box is None else [*map(float, box)])
 
     def search(
         self, query: str, top: Top = None, *, via: Via = "auto", memory: bool = True, save: str | None = None

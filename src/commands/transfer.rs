@@ -21,9 +21,12 @@ pub(super) fn export(what: Export, context: &mut Context) -> Result<Outcome> {
     match what {
         Export::Work { out } => export_work(&library, &out, context),
         Export::Regions { out } => export_regions(&library, named(&out)?, context),
-        Export::Coco { out, queries, searches, root } => {
-            export_coco(&library, &out, &CocoOptions { queries, searches, root }, context)
-        }
+        Export::Coco { out, queries, searches, root } => export_coco(
+            &library,
+            &out,
+            &CocoOptions { queries, searches, root, ..CocoOptions::default() },
+            context,
+        ),
     }
 }
 

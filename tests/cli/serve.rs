@@ -226,6 +226,7 @@ fn odd_names_stay_text_in_exports_and_headers() {
     let server = Served::start(&sandbox, &[]);
     let list = server.fetch("export?q=name:png&format=list0").body;
     assert!(names.iter().all(|name| list.split(|&byte| byte == 0).any(|path| path.ends_with(name))));
+    assert_eq!(server.get("export?q=name:png&format=coco")["images"].as_array().unwrap().len(), 3);
     let table = server.fetch("export?q=name:png").body;
     let rows: Vec<_> = csv::Reader::from_reader(&table[..]).records().map(Result::unwrap).collect();
     assert!(rows.len() == 3 && rows.iter().any(|row| &row[2] == "'=HYPERLINK(\"a\",1).png"));

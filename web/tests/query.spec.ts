@@ -65,6 +65,7 @@ test("a line ends the matches, which can be cropped and exported", async ({ app,
   for (const [format, lines] of [
     ["List of paths", 12],
     ["CSV for a spreadsheet", 13],
+    ["COCO labels for training", 1],
   ] as const) {
     await page.getByLabel("Export").click();
     const download = page.waitForEvent("download");

@@ -48,7 +48,7 @@ impl Library {
             return Ok(report);
         }
         if library.has_unusable_codes()? {
-            report.repaired.push("the codes were damaged".into());
+            report.repaired.push("the codes were damaged, or from another version".into());
         }
         report.repaired.extend(library.check_model(&store)?);
         let damaged = library.forget_damaged_photos()?;

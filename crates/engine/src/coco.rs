@@ -25,10 +25,13 @@ pub struct CocoOptions {
     pub searches: Vec<String>,
     /// What file names are relative to; without it they are absolute.
     pub root: Option<PathBuf>,
+    /// How the queries are searched.
+    pub way: SearchOptions,
 }
 
+/// Labels, which serialise as COCO has them.
 #[derive(Serialize)]
-struct Coco {
+pub struct Coco {
     info: Info,
     licenses: [(); 0],
     categories: Vec<Category>,
@@ -129,7 +132,8 @@ impl Searcher {
         })
     }
 
-    fn coco(&self, options: &CocoOptions, progress: &mut dyn FnMut(usize, usize)) -> Result<Coco> {
+    /// What [`export_coco`](Self::export_coco) writes.
+    pub fn coco(&self, options: &CocoOptions, progress: &mut dyn FnMut(usize, usize)) -> Result<Coco> {
         let root = options.root.as_deref().map(crate::folders::spelled).transpose()?;
         let (named, mut done) = (self.matches_by_name(options)?, 0);
         let total = named.iter().map(|(_, hits)| hits.len()).sum();
@@ -173,10 +177,14 @@ impl Searcher {
 
     fn matches_by_name(
         &self,
-        CocoOptions { queries, searches, .. }: &CocoOptions,
+        CocoOptions { queries, searches, way, .. }: &CocoOptions,
     ) -> Result<Vec<(String, Vec<Hit>)>> {
         let (library, mut named) = (&self.library, Vec::new());
-        let every = |way| SearchOptions { limit: Limit::Matches(usize::MAX), with_extents: true, ..way };
+        let every = |way: SearchOptions| SearchOptions {
+            limit: Limit::Matches(usize::MAX),
+            with_extents: true,
+            ..way
+        };
         let mut queries: Vec<(String, Query)> = queries
             .iter()
             .map(|text| Ok((crate::words::tidy(text), library.parse(text)?)))
@@ -191,7 +199,7 @@ impl Searcher {
             }
         }
         for (typed, query) in queries {
-            let hits = self.search(&query, &every(SearchOptions::default()))?.hits;
+            let hits = self.search(&query, &every(*way))?.hits;
             named.push((
                 if let Query::Term(Term::Keyword(word) | Term::Text(word)) = query { word } else { typed },
                 hits,

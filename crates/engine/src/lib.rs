@@ -51,7 +51,7 @@ mod work;
 
 pub use browse::{Cluster, Shelf};
 pub use check::CheckReport;
-pub use coco::{CocoOptions, CocoReport};
+pub use coco::{Coco, CocoOptions, CocoReport};
 pub use error::{Error, Result};
 pub use feedback::{Gap, Judgement, Learner, LogReport, SavedSearch, SearchSummary, Verdict};
 pub use findspot_vision::{

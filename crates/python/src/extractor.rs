@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::errors::InputError;
-use crate::jobs::{Meter, brief};
+use crate::jobs::{brief, model_store, watch};
 use crate::shards::{Skipped, skipped};
 
 #[pyclass(frozen, module = "findspot._native")]
@@ -60,9 +60,8 @@ impl Extractor {
         one_core: bool,
         progress: &Bound<PyAny>,
     ) -> PyResult<Self> {
-        let (features, meter) = (crate::features_named(features)?, Meter::default());
-        let store = meter.store(model_dir)?;
-        let loaded = meter.watch(progress, None, move || Ok(features.load(&store)?))?.into();
+        let (features, store) = (crate::features_named(features)?, model_store(model_dir)?);
+        let loaded = watch(progress, None, move || Ok(features.load(&store)?))?.into();
         Ok(Self { features, loaded, cores: if one_core { Cores::One } else { Cores::All } })
     }
 

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use crate::errors::exception;
 use crate::extractor::Image;
 use crate::hits::{Hit, Results, results};
-use crate::jobs::{Meter, brief, locked};
+use crate::jobs::{brief, locked, model_store, show, show_indexing, watch};
 use crate::shards::{Skipped, skipped};
 use crate::{choice, json};
 
@@ -24,7 +24,6 @@ pub(crate) struct Library(Arc<Handle>);
 struct Handle {
     folder: PathBuf,
     store: ModelStore,
-    meter: Meter,
     library: Mutex<engine::Library>,
     searcher: Mutex<Option<Arc<Searcher>>>,
 }
@@ -60,6 +59,12 @@ impl Handle {
     }
 }
 
+#[derive(FromPyObject)]
+enum Example {
+    Hit(Py<Hit>),
+    Image(Image),
+}
+
 /// Which hits to list: whether only matches, and how many at most.
 fn limit((only_matches, most): (bool, Option<usize>)) -> Limit {
     (if only_matches { Limit::Matches } else { Limit::Top })(most.unwrap_or(usize::MAX))
@@ -73,7 +78,7 @@ impl Library {
         job: impl FnOnce(&Handle) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let handle = self.0.clone();
-        self.0.meter.watch(progress, stop, move || job(&handle))
+        watch(progress, stop, move || job(&handle))
     }
 
     fn ask<T: Send>(
@@ -89,19 +94,12 @@ impl Library {
 impl Library {
     #[new]
     fn new(python: Python, folder: Option<PathBuf>, model_dir: Option<PathBuf>) -> PyResult<Self> {
-        let meter = Meter::default();
-        let store = meter.store(model_dir)?;
+        let store = model_store(model_dir)?;
         let library = brief(python, || {
             engine::Library::open(&folder.map_or_else(engine::Library::default_folder, Ok)?, store.clone())
         })?;
         let folder = library.folder().to_owned();
-        Ok(Self(Arc::new(Handle {
-            folder,
-            store,
-            meter,
-            library: library.into(),
-            searcher: Mutex::default(),
-        })))
+        Ok(Self(Arc::new(Handle { folder, store, library: library.into(), searcher: Mutex::default() })))
     }
 
     fn folder(&self) -> OsString {
@@ -138,7 +136,7 @@ impl Library {
                 }
             }
             let report = handle.created(features)?.index_with(&folders, &options, &mut |event| {
-                handle.meter.index(&event);
+                show_indexing(&event);
                 unread.extend(if let IndexEvent::Skipped(file) = event { Some(file) } else { None });
             })?;
             Ok((json(&report), skipped(unread)))
@@ -147,27 +145,30 @@ impl Library {
 
     fn learn(&self, progress: &Bound<PyAny>) -> PyResult<String> {
         self.watch(progress, None, |handle| {
-            handle.meter.show("learning", "", 0, 0);
+            show("learning", "", 0, 0);
             Ok(json(&handle.library()?.learn(None)?))
         })
     }
 
-    /// The term for a file or for an image's bytes, or for a part of either.
+    /// The term for a photo, or for a part of it.
     fn like(
         &self,
         python: Python,
-        photo: Image,
+        photo: Example,
         region: Option<usize>,
         bounds: Option<[f32; 4]>,
     ) -> PyResult<String> {
         let bounds = bounds.map(crate::extractor::rect).transpose()?;
         let part = region.map(Part::Region).or(bounds.map(Part::Box)).unwrap_or(Part::Whole);
         let photo = self.ask(python, |library| match photo {
-            Image::Path(path) => Ok(PhotoName::Path(std::path::absolute(&path).unwrap_or(path))),
-            Image::Bytes(_) if !library.exists() => {
+            Example::Hit(hit) => Ok(PhotoName::Id(hit.get().0.photo.id)),
+            Example::Image(Image::Path(path)) => {
+                Ok(PhotoName::Path(std::path::absolute(&path).unwrap_or(path)))
+            }
+            Example::Image(_) if !library.exists() => {
                 Err(engine::Error::EmptyLibrary(library.folder().to_owned()))
             }
-            Image::Bytes(bytes) => Ok(PhotoName::Id(library.upload(bytes.to_vec())?.id)),
+            Example::Image(Image::Bytes(bytes)) => Ok(PhotoName::Id(library.upload(bytes.to_vec())?.id)),
         })?;
         Ok(Term::Like { photo, part }.to_string())
     }
@@ -295,8 +296,8 @@ impl Library {
 
     fn export_regions(&self, out: PathBuf, progress: &Bound<PyAny>) -> PyResult<String> {
         self.watch(progress, None, move |handle| {
-            let show = &mut |done, total| handle.meter.show("exporting", "file", done, total);
-            Ok(json(&handle.library()?.export_regions(&out, show)?))
+            let told = &mut |done, total| show("exporting", "file", done, total);
+            Ok(json(&handle.library()?.export_regions(&out, told)?))
         })
     }
 
@@ -318,7 +319,7 @@ impl Library {
             };
             let report = library.import_regions(&shards, &stop, &mut |event| {
                 if let IndexEvent::Progress { done, total } = event {
-                    handle.meter.show("importing", "row", done, total);
+                    show("importing", "row", done, total);
                 }
             });
             Ok(json(&report?))
@@ -327,7 +328,7 @@ impl Library {
 
     fn arrange(&self, progress: &Bound<PyAny>) -> PyResult<()> {
         self.watch(progress, None, |handle| {
-            handle.meter.index(&IndexEvent::Arranging);
+            show_indexing(&IndexEvent::Arranging);
             handle.library()?.arrange(&mut |_| ())
         })
     }
@@ -340,10 +341,15 @@ impl Library {
         root: Option<PathBuf>,
         progress: &Bound<PyAny>,
     ) -> PyResult<String> {
-        let options = CocoOptions { queries: queries.iter().map(path_to_text).collect(), searches, root };
+        let options = CocoOptions {
+            queries: queries.iter().map(path_to_text).collect(),
+            searches,
+            root,
+            ..CocoOptions::default()
+        };
         self.watch(progress, None, move |handle| {
-            let show = &mut |done, total| handle.meter.show("outlining", "hit", done, total);
-            Ok(json(&handle.searcher()?.export_coco(&out, &options, show)?))
+            let told = &mut |done, total| show("outlining", "hit", done, total);
+            Ok(json(&handle.searcher()?.export_coco(&out, &options, told)?))
         })
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use findspot_engine::{self as engine, Backlog};
 use pyo3::prelude::*;
 
-use crate::jobs::{Meter, brief};
+use crate::jobs::{brief, watch};
 
 /// A path and a cause.
 pub(crate) type Skipped = (OsString, String);
@@ -26,8 +26,7 @@ pub(crate) fn backlog(
 ) -> PyResult<(Paths, Paths, usize, Vec<Skipped>)> {
     let (features, plain) =
         (crate::features_named(features)?, |paths: Vec<PathBuf>| paths.into_iter().map(Into::into).collect());
-    let backlog =
-        Meter::default().watch(progress, None, move || Backlog::new(&folders, &shards, features))?;
+    let backlog = watch(progress, None, move || Backlog::new(&folders, &shards, features))?;
     Ok((plain(backlog.folders), plain(backlog.files), backlog.done, skipped(backlog.skipped)))
 }
 

@@ -529,9 +529,10 @@ export interface components {
         };
         /**
          * @description `list` has a path on each line, and `list0` ends each with a NUL, which is safe for any name.
+         *     `coco` is JSON with the outlines, as `findspot export coco` writes it.
          * @enum {string}
          */
-        Format: "csv" | "list" | "list0";
+        Format: "csv" | "list" | "list0" | "coco";
         Hit: {
             is_match: boolean;
             judgement?: components["schemas"]["Verdict"];
@@ -895,6 +896,7 @@ export interface operations {
                 content: {
                     "text/csv": string;
                     "text/plain": string;
+                    "application/json": Record<string, never>;
                 };
             };
             /** @description The request cannot be met */

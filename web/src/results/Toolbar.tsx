@@ -13,6 +13,7 @@ import { ViewSwitch } from "./ViewSwitch";
 const EXPORTS = [
   { format: "list", label: "List of paths" },
   { format: "csv", label: "CSV for a spreadsheet" },
+  { format: "coco", label: "COCO labels for training" },
 ];
 
 interface Props {

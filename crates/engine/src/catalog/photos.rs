@@ -34,7 +34,7 @@ pub(crate) struct NewPhoto {
 }
 
 impl NewPhoto {
-    fn stored_masks(&self) -> Vec<u8> {
+    pub fn stored_masks(&self) -> Vec<u8> {
         self.masks.iter().flat_map(Mask::as_bytes).copied().collect()
     }
 

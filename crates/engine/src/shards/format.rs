@@ -215,7 +215,8 @@ pub(super) fn read_entries(
     features: Features,
     mut visit: impl FnMut(Entry) -> bool,
 ) -> Result<()> {
-    let (mut reading, mut number) = (Reading { features, open: None }, 0);
+    let (mut reading, mut number) =
+        (Reading { features, has_unit_vectors: features.metric().is_cosine(), open: None }, 0);
     table.read(READ, |cells| {
         number += 1;
         let whole = reading.take(cells).map_err(|cause| table.fault(format!("row {number}: {cause}")))?;
@@ -228,6 +229,7 @@ const TOGETHER: &str = "all of a file's rows have to follow each other, in the o
 
 struct Reading {
     features: Features,
+    has_unit_vectors: bool,
     /// A file that has more rows to come, and its path as they give it.
     open: Option<(Entry, Cell)>,
 }
@@ -307,6 +309,11 @@ impl Reading {
         match cell("checksum").integer() {
             Some(checksum) if checksum != entry.photo.checksum() => {
                 Err("its photo's vectors or masks do not match their checksum".into())
+            }
+            _ if !Parts::new(&entry.photo.rows, self.features.dimensions())
+                .is_plausible(&entry.photo.stored_masks(), self.has_unit_vectors) =>
+            {
+                Err(format!("its photo's vectors are not such as {} gives", self.features.name()))
             }
             _ => Ok(Some(entry)),
         }

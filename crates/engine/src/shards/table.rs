@@ -211,6 +211,10 @@ fn cells(reader: &mut ColumnReader, kind: &ColumnDescriptor, count: usize) -> Ou
     }
 }
 
+fn expect(count: usize, read: usize) -> Outcome<()> {
+    (read == count).then_some(()).ok_or_else(|| ParquetError::EOF("a column ends early".into()))
+}
+
 fn take<T: DataType>(
     from: &mut ColumnReaderImpl<T>,
     kind: &ColumnDescriptor,
@@ -218,7 +222,7 @@ fn take<T: DataType>(
     cell: impl Fn(T::T) -> Cell,
 ) -> Outcome<Vec<Cell>> {
     let (mut levels, mut values) = (Vec::new(), Vec::new());
-    from.read_records(count, Some(&mut levels), None, &mut values)?;
+    expect(count, from.read_records(count, Some(&mut levels), None, &mut values)?.0)?;
     let mut values = values.into_iter().map(cell);
     let is_present = |at: usize| levels.get(at).is_none_or(|&level| level == kind.max_def_level());
     Ok((0..count).map(|at| is_present(at).then(|| values.next()).flatten().unwrap_or_default()).collect())
@@ -230,7 +234,7 @@ fn lists<T: DataType<T: Copy + Into<i64>>>(
     count: usize,
 ) -> Outcome<Vec<Cell>> {
     let (mut levels, mut follows, mut values) = (Vec::new(), Vec::new(), Vec::new());
-    from.read_records(count, Some(&mut levels), Some(&mut follows), &mut values)?;
+    expect(count, from.read_records(count, Some(&mut levels), Some(&mut follows), &mut values)?.0)?;
     // Lists of one length, with no null, are the only ones of use.
     let length = (values.len() / count).max(1);
     let is_regular = levels.iter().fold(true, |all, &level| all & (level == kind.max_def_level()))

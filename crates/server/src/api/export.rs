@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use findspot_engine::{Hit, Limit, SearchOptions, Verdict, path_to_text};
+use findspot_engine::{CocoOptions, Hit, Limit, SearchOptions, Verdict, path_to_text};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
@@ -20,6 +20,7 @@ const COLUMNS: [&str; 13] =
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// `list` has a path on each line, and `list0` ends each with a NUL, which is safe for any name.
+/// `coco` is JSON with the outlines, as `findspot export coco` writes it.
 #[derive(Clone, Copy, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Format {
@@ -27,6 +28,7 @@ pub(super) enum Format {
     Csv,
     List,
     List0,
+    Coco,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -42,35 +44,49 @@ pub(super) struct Wanted {
 
 /// Every match of a query or of a saved search.
 #[utoipa::path(get, path = "/api/export", tag = "search", params(Wanted, Way),
-    responses((status = OK, description = "The best first", content((String = "text/csv"), (String = "text/plain")))))]
+    responses((status = OK, description = "The best first", content((String = "text/csv"), (String = "text/plain"), (Object = "application/json")))))]
 pub(super) async fn export(
     State(app): AppState,
     Query(wanted): Query<Wanted>,
     Query(way): Query<Way>,
 ) -> Result<impl IntoResponse, Failure> {
     let (limit, format) = (Limit::Matches(usize::MAX), wanted.format.unwrap_or_default());
+    if wanted.search.is_none() && wanted.q.is_none() {
+        return Err(Failure::new(Code::Invalid, "give q or search"));
+    }
     let file = app.run(Lane::Answers, move |app| {
         let searcher = app.searcher()?;
-        let results = match (wanted.search, wanted.q) {
+        let hits = || match (wanted.search, &wanted.q) {
             (Some(id), _) => {
                 let mut search = searcher.saved(id)?;
                 search.options.limit = limit;
-                search.results()?
+                search.results()
             }
-            (None, Some(q)) => {
-                searcher.search(&app.library().parse(&q)?, &SearchOptions { limit, ..way.options() })?
+            (None, q) => {
+                let query = app.library().parse(q.as_deref().unwrap_or_default())?;
+                searcher.search(&query, &SearchOptions { limit, ..way.options() })
             }
-            (None, None) => return Err(Failure::new(Code::Invalid, "give q or search")),
         };
         match format {
-            Format::Csv => table(&results.hits).map_err(Failure::internal),
-            Format::List => Ok(list(&results.hits, b'\n')),
-            Format::List0 => Ok(list(&results.hits, 0)),
+            Format::Csv => table(&hits()?.hits).map_err(Failure::internal),
+            Format::List => Ok(list(&hits()?.hits, b'\n')),
+            Format::List0 => Ok(list(&hits()?.hits, 0)),
+            Format::Coco => {
+                let mut options = CocoOptions { way: way.options(), ..CocoOptions::default() };
+                match wanted.search {
+                    Some(id) => options.searches.push(app.library().search_numbered(id)?.name),
+                    None => options.queries.extend(wanted.q),
+                }
+                serde_json::to_vec(&searcher.coco(&options, &mut |_, _| ())?).map_err(Failure::internal)
+            }
         }
     });
-    let (kind, name) =
-        if let Format::Csv = format { ("csv", "matches.csv") } else { ("plain", "matches.txt") };
-    Ok(([(header::CONTENT_TYPE, format!("text/{kind}; charset=utf-8")), attachment(name)], file.await?))
+    let (kind, name) = match format {
+        Format::Csv => ("text/csv; charset=utf-8", "matches.csv"),
+        Format::List | Format::List0 => ("text/plain; charset=utf-8", "matches.txt"),
+        Format::Coco => ("application/json", "matches.json"),
+    };
+    Ok(([(header::CONTENT_TYPE, kind.to_owned()), attachment(name)], file.await?))
 }
 
 fn list(hits: &[Hit], end: u8) -> Vec<u8> {
