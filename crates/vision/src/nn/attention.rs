@@ -1,4 +1,5 @@
-//! Multi-head self-attention, with both products in 16 bits.
+//! Multi-head self-attention, with its scores in 8 bits and its weighted sums in 16. In 8 bits, the many
+//! small weights would round to nothing.
 
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NarrowSaturate, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
@@ -10,17 +11,19 @@ use super::quantize::largest;
 use super::{Buffer, Kernel};
 
 pub(crate) const HEAD_WIDTH: usize = 64;
-const HEAD_PAIRS: usize = HEAD_WIDTH / 2;
+const HEAD_QUADS: usize = HEAD_WIDTH / 4;
 /// Queries handled at once, so that their scores stay in the nearest caches.
 const BATCH: usize = 64;
-/// The largest query or key: `HEAD_WIDTH` products of two fit 32 bits.
-const SCORE_RANGE: f32 = 5790.0;
+const QUERY_RANGE: f32 = 127.0;
+const KEY_RANGE: f32 = 63.0;
+/// Takes 128 from each byte of a word.
+const TO_SIGNED: i32 = i32::from_le_bytes([0x80; 4]);
 /// The largest value, and the sum of a query's shares.
 const SHARE_RANGE: f32 = 32_000.0;
 
 #[derive(Default)]
 pub(super) struct Attention {
-    /// One head's queries, keys and values, as pairs.
+    /// One head's queries, keys and values, as integers.
     parts: [Buffer; 3],
     /// Transposed, so that a vector holds one value for each of several queries and the softmax
     /// needs no sums across a vector.
@@ -78,8 +81,11 @@ impl SimdOp for Head<'_> {
         let part = |part: usize| {
             tokens.chunks_exact(3 * width).map(move |row| &row[part * width + head..][..HEAD_WIDTH])
         };
-        let (queries, keys) = (queries.take_words(count * HEAD_PAIRS), keys.take_words(count * HEAD_PAIRS));
-        let score_step = pair_within_rows(isa, part(0), queries) * pair_within_rows(isa, part(1), keys);
+        let (queries, keys) = (queries.take_words(count * HEAD_QUADS), keys.take_words(count * HEAD_QUADS));
+        let query_step =
+            bytes_within_rows(isa, part(0), ([0.0; HEAD_WIDTH], peak(isa, part(0))), QUERY_RANGE, queries);
+        // A shift of all keys moves all of a query's scores alike, which the softmax does not see.
+        let score_step = query_step * bytes_within_rows(isa, part(1), middles(isa, part(1)), KEY_RANGE, keys);
         let score_step = score_step * std::f32::consts::LOG2_E / (HEAD_WIDTH as f32).sqrt();
         let values = values.take_words(count.div_ceil(2) * HEAD_WIDTH);
         let value_step = floats.splat(pair_across_rows(isa, part(2), values) / SHARE_RANGE);
@@ -87,16 +93,16 @@ impl SimdOp for Head<'_> {
         // The next head's queries, keys and values. They lie far apart, and the softmax has time to fetch them.
         let mut upcoming =
             tokens[head + HEAD_WIDTH..].chunks(width).filter_map(|part| part.first_chunk::<HEAD_WIDTH>());
-        let queries = queries.as_chunks::<HEAD_PAIRS>().0[first..].chunks(BATCH);
+        let queries = queries.as_chunks::<HEAD_QUADS>().0[first..].chunks(BATCH);
         for (queries, out) in queries.zip(out.chunks_mut(BATCH * width)) {
             let asked = out.len() / width;
             let columns = asked.next_multiple_of(COLUMN_STEP);
-            let batch = batch.take_words(HEAD_PAIRS * columns);
-            for (at, line) in (0..HEAD_PAIRS).zip(batch.chunks_exact_mut(columns)) {
-                line.iter_mut().zip(queries).for_each(|(pair, query)| *pair = query[at]);
+            let batch = batch.take_words(HEAD_QUADS * columns);
+            for (at, line) in (0..HEAD_QUADS).zip(batch.chunks_exact_mut(columns)) {
+                line.iter_mut().zip(queries).for_each(|(quad, query)| *quad = query[at] ^ TO_SIGNED);
             }
-            let keys = Strided { pairs: keys, rows: count, row_step: HEAD_PAIRS, column_step: 1 };
-            kernel.multiply_pairs(keys, batch, columns, scores.take_words(count * columns));
+            let keys = Strided { pairs: keys, rows: count, row_step: HEAD_QUADS, column_step: 1 };
+            kernel.multiply_quads(keys, batch, columns, scores.take_words(count * columns));
             let pairs = shares.take_words(count.div_ceil(2) * columns);
             softmax_down(isa, scores, score_step, sizes, columns, pairs, &mut upcoming);
             out.chunks_exact(width).for_each(|out| prefetch(isa, &out[head..][..HEAD_WIDTH]));
@@ -133,20 +139,52 @@ fn peak<'a, I: Isa>(isa: I, rows: impl Iterator<Item = &'a [f32]>) -> f32 {
     largest(isa, peak)
 }
 
-/// Rounds rows to 16 bits in their own order, and returns the step.
+/// The middle of each column's range, and the farthest that any value lies from its own.
 #[inline(always)]
-fn pair_within_rows<'a, I: Isa>(
+fn middles<'a, I: Isa>(isa: I, rows: impl Iterator<Item = &'a [f32]> + Clone) -> ([f32; HEAD_WIDTH], f32) {
+    let (ops, mut middles) = (isa.f32(), [0.0; HEAD_WIDTH]);
+    let mut reach = ops.splat(1e-10);
+    for at in (0..HEAD_WIDTH).step_by(4 * ops.len()) {
+        let (mut lows, mut highs) = ([ops.splat(f32::MAX); 4], [ops.splat(f32::MIN); 4]);
+        for row in rows.clone() {
+            for (part, values) in ops.load_many::<4>(&row[at..]).into_iter().enumerate() {
+                (lows[part], highs[part]) = (ops.min(lows[part], values), ops.max(highs[part], values));
+            }
+        }
+        for part in 0..4 {
+            let middle = ops.mul(ops.add(lows[part], highs[part]), ops.splat(0.5));
+            ops.store(middle, &mut middles[at + part * ops.len()..]);
+            reach = ops.max(reach, ops.sub(highs[part], middle));
+        }
+    }
+    (middles, largest(isa, reach))
+}
+
+/// Rounds rows to bytes that lie within `range` of `range + 1`, which stands for `middles`. Returns the step.
+#[inline(always)]
+fn bytes_within_rows<'a, I: Isa>(
     isa: I,
-    rows: impl Iterator<Item = &'a [f32]> + Clone,
+    rows: impl Iterator<Item = &'a [f32]>,
+    (middles, reach): ([f32; HEAD_WIDTH], f32),
+    range: f32,
     out: &mut [i32],
 ) -> f32 {
-    let (floats, halves, step) = (isa.f32(), isa.i16(), peak(isa, rows.clone()) / SCORE_RANGE);
-    let per_step = floats.splat(step.recip());
-    for (row, out) in rows.zip(bytemuck::cast_slice_mut::<_, i16>(out).chunks_exact_mut(HEAD_WIDTH)) {
-        for (values, out) in row.chunks_exact(halves.len()).zip(out.chunks_exact_mut(halves.len())) {
-            let [low, high] = floats.load_many::<2>(values);
-            let (low, high) = (floats.mul(low, per_step), floats.mul(high, per_step));
-            halves.store(isa.i32().narrow_saturate(floats.to_int_round(low), floats.to_int_round(high)), out);
+    let (floats, bytes, step) = (isa.f32(), isa.u8(), reach / range);
+    let (per_step, offsets) = (floats.splat(step.recip()), middles.map(|middle| range + 1.0 - middle / step));
+    for (row, out) in rows.zip(bytemuck::cast_slice_mut::<_, u8>(out).chunks_exact_mut(HEAD_WIDTH)) {
+        for at in (0..HEAD_WIDTH).step_by(bytes.len()) {
+            let (values, offsets) =
+                (floats.load_many::<4>(&row[at..]), floats.load_many::<4>(&offsets[at..]));
+            let mut words = [isa.i32().zero(); 4];
+            for part in 0..4 {
+                words[part] = floats.to_int_round(floats.mul_add(values[part], per_step, offsets[part]));
+            }
+            let (low, high) = (
+                isa.i32().narrow_saturate(words[0], words[1]),
+                isa.i32().narrow_saturate(words[2], words[3]),
+            );
+            let rounded: I::U8 = isa.i16().narrow_saturate(low, high);
+            bytes.store(bytes.min(rounded, bytes.splat((2.0 * range + 1.0) as u8)), &mut out[at..]);
         }
     }
     step
@@ -268,7 +306,7 @@ pub(super) mod tests {
             let mut out = vec![f32::NAN; asked * width];
             attention.apply(Kernel::available()[0], &tokens, None, width, first, &mut out);
             let expected = &naive(&tokens, width)[first * width..][..asked * width];
-            assert!(relative_error(&out, expected) < 2e-3);
+            assert!(relative_error(&out, expected) < 0.04);
         }
     }
 
@@ -279,6 +317,6 @@ pub(super) mod tests {
         let expected = naive(&[&tokens, last, last].concat(), HEAD_WIDTH);
         let (mut out, sizes) = ([0.0; 3 * HEAD_WIDTH], [1.0, 1.0, 3.0]);
         Attention::default().apply(Kernel::available()[0], &tokens, Some(&sizes), HEAD_WIDTH, 0, &mut out);
-        assert!(relative_error(&out, &expected[..out.len()]) < 2e-3);
+        assert!(relative_error(&out, &expected[..out.len()]) < 0.01);
     }
 }

@@ -3,13 +3,22 @@
 use std::arch::aarch64::*;
 
 use super::dot::{self, Lanes};
-use super::pairs::{PairOps, PairProduct};
+use super::pairs::{PairOps, PairProduct, SmallProducts};
 use super::{Kernel, Tile};
 
 pub(super) fn available() -> impl Iterator<Item = Kernel> {
-    let dot_product = std::arch::is_aarch64_feature_detected!("dotprod")
-        .then(|| dot::kernel::<Neon<true>, 6, 4>("neon-dot", multiply_with_dot_product, pairs));
-    let plain = dot::kernel::<Neon<false>, 4, 4>("neon", dot::multiply::<Neon<false>, 4, 4>, pairs);
+    let dot_product = std::arch::is_aarch64_feature_detected!("dotprod").then(|| {
+        dot::kernel::<Neon<true>, 6, 4>(
+            "neon-dot",
+            multiply_with_dot_product,
+            &SmallProducts { pairs, quads: quads_with_dot_product },
+        )
+    });
+    let plain = dot::kernel::<Neon<false>, 4, 4>(
+        "neon",
+        dot::multiply::<Neon<false>, 4, 4>,
+        &SmallProducts { pairs, quads },
+    );
     dot_product.into_iter().chain([plain])
 }
 
@@ -17,6 +26,17 @@ pub(super) fn available() -> impl Iterator<Item = Kernel> {
 unsafe fn multiply_with_dot_product(tile: Tile) {
     // SAFETY: the feature is on, and the caller vouches for the tile.
     unsafe { dot::multiply::<Neon<true>, 6, 4>(tile) }
+}
+
+#[target_feature(enable = "dotprod")]
+unsafe fn quads_with_dot_product(product: PairProduct) {
+    // SAFETY: the feature is on.
+    unsafe { product.run_on_quads::<Neon<true>, 4>() }
+}
+
+fn quads(product: PairProduct) {
+    // SAFETY: every 64-bit Arm processor has Neon.
+    unsafe { product.run_on_quads::<Neon<false>, 2>() }
 }
 
 /// Keeps the two products of a pair apart until the end, which takes two instructions a vector.

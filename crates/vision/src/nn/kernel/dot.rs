@@ -1,6 +1,6 @@
 //! The tile loop for processors that add four byte products into a 32-bit lane.
 
-use super::pairs::{PairOps, PairProduct};
+use super::pairs::{PairOps, PairProduct, SmallProducts};
 use super::{BLOCK, Kernel, PANEL, Tile};
 
 /// A vector of 32-bit lanes, each of which can also be read as four bytes.
@@ -24,7 +24,7 @@ pub(super) trait Lanes: Copy {
 pub(super) const fn kernel<L: Lanes, const ROWS: usize, const VECTORS: usize>(
     name: &'static str,
     multiply: unsafe fn(Tile),
-    pairs: unsafe fn(PairProduct),
+    small: &'static SmallProducts,
 ) -> Kernel {
     let (columns, prefetch) = (VECTORS * L::COUNT, L::PREFETCH * 64);
     assert!(ROWS * columns <= super::MAX_TILE && columns % PANEL == 0);
@@ -37,7 +37,7 @@ pub(super) const fn kernel<L: Lanes, const ROWS: usize, const VECTORS: usize>(
         for_seven_bits: None,
         prefetch,
         multiply,
-        pairs,
+        small,
     }
 }
 
@@ -139,7 +139,14 @@ impl<const COUNT: usize, const UNSIGNED: bool> Lanes for Portable<COUNT, UNSIGNE
 }
 
 const fn portable<L: Lanes, const ROWS: usize, const VECTORS: usize>() -> Kernel {
-    kernel::<L, ROWS, VECTORS>("portable", multiply::<L, ROWS, VECTORS>, portable_pairs)
+    kernel::<L, ROWS, VECTORS>("portable", multiply::<L, ROWS, VECTORS>, PORTABLE_SMALL)
+}
+
+const PORTABLE_SMALL: &SmallProducts = &SmallProducts { pairs: portable_pairs, quads: portable_quads };
+
+fn portable_quads(product: PairProduct) {
+    // SAFETY: plain Rust needs no processor feature.
+    unsafe { product.run_on_quads::<Portable<8, false>, 1>() }
 }
 
 fn portable_pairs(product: PairProduct) {
@@ -173,7 +180,7 @@ pub(super) fn stand_ins() -> Vec<Kernel> {
             Self(std::array::from_fn(|lane| self.0[lane] + other.0[lane]))
         }
     }
-    const PAIRED: Kernel = winograd::kernel::<Wide, 7, 3>(winograd::multiply::<Wide, 7, 3>, portable_pairs);
+    const PAIRED: Kernel = winograd::kernel::<Wide, 7, 3>(winograd::multiply::<Wide, 7, 3>, PORTABLE_SMALL);
     vec![
         Kernel { for_seven_bits: Some(&PAIRED), ..portable::<Wide, 14, 2>() },
         portable::<Portable<8, true>, 6, 2>(),

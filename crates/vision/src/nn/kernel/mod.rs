@@ -14,7 +14,7 @@ pub(super) mod winograd;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use self::pairs::PairProduct;
+use self::pairs::SmallProducts;
 pub(crate) use self::pairs::{COLUMN_STEP, Strided};
 use crate::Error;
 
@@ -63,7 +63,7 @@ pub struct Kernel {
     /// # Safety
     /// Each pointer of the tile must be valid for this kernel's rows and columns.
     pub(super) multiply: unsafe fn(Tile),
-    pairs: unsafe fn(PairProduct),
+    small: &'static SmallProducts,
 }
 
 impl Kernel {

@@ -1,6 +1,7 @@
-//! Small matrix products in 16 bits, for the steps that 8 bits would blur.
+//! Small matrix products, in 16 bits for the steps that 8 bits would blur.
 //!
-//! Both factors are given as 32-bit *pairs*: two values that are next to each other along the depth.
+//! Both factors are given as 32-bit *pairs*: two values that are next to each other along the depth. In
+//! 8 bits, four values take the place of a pair.
 
 use super::Kernel;
 use super::dot::Lanes;
@@ -26,16 +27,35 @@ pub(in crate::nn) struct PairProduct<'a> {
     out: &'a mut [i32],
 }
 
+/// One instruction set's two products.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SmallProducts {
+    pub pairs: unsafe fn(PairProduct),
+    pub quads: unsafe fn(PairProduct),
+}
+
 impl Kernel {
     /// Writes `left × right` to `out`. The last two are dense, with `columns` in a row. The caller
     /// scales the factors so that the sums fit.
     pub(crate) fn multiply_pairs(&self, left: Strided, right: &[i32], columns: usize, out: &mut [i32]) {
+        // SAFETY: a kernel exists only on a processor that can run it.
+        unsafe { (self.small.pairs)(PairProduct::new(left, right, columns, out)) }
+    }
+
+    /// The same for bytes: from 0 to 127 on the left, which is the same signed or not, and within ±127 on the right.
+    pub(crate) fn multiply_quads(&self, left: Strided, right: &[i32], columns: usize, out: &mut [i32]) {
+        // SAFETY: as above.
+        unsafe { (self.small.quads)(PairProduct::new(left, right, columns, out)) }
+    }
+}
+
+impl<'a> PairProduct<'a> {
+    fn new(left: Strided<'a>, right: &'a [i32], columns: usize, out: &'a mut [i32]) -> Self {
         let depth = right.len() / columns;
         assert!(columns.is_multiple_of(COLUMN_STEP) && left.rows > 0 && depth > 0);
         assert!((left.rows - 1) * left.row_step + (depth - 1) * left.column_step < left.pairs.len());
         assert!(out.len() >= left.rows * columns);
-        // SAFETY: a kernel exists only on a processor that can run it.
-        unsafe { (self.pairs)(PairProduct { left, right, columns, out }) }
+        Self { left, right, columns, out }
     }
 }
 
@@ -47,6 +67,20 @@ pub(super) struct PairOps<Sums, Add, Total> {
 }
 
 impl PairProduct<'_> {
+    /// # Safety
+    /// As for [`Lanes`].
+    #[inline(always)]
+    pub(super) unsafe fn run_on_quads<L: Lanes, const VECTORS: usize>(self) {
+        // SAFETY: the caller's.
+        unsafe {
+            let add = std::convert::identity(
+                #[inline(always)]
+                |sums: L, a, b| sums.dot(a, b),
+            );
+            self.run::<L, L, VECTORS>(PairOps { zero: L::splat(0), add, total: |sums| sums })
+        }
+    }
+
     /// # Safety
     /// As for [`Lanes`].
     #[inline(always)]
@@ -78,7 +112,7 @@ impl PairProduct<'_> {
             // Rows past the end repeat the last one.
             let rows: [usize; ROWS] = std::array::from_fn(|row| (first + row).min(left.rows - 1));
             let mut sums = [[ops.zero; VECTORS]; ROWS];
-            // SAFETY: `multiply_pairs` has checked the shapes.
+            // SAFETY: `new` has checked the shapes.
             unsafe {
                 for (inner, right) in self.right.chunks_exact(self.columns).enumerate() {
                     let mut loaded = [L::splat(0); VECTORS];
@@ -107,6 +141,32 @@ impl PairProduct<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_kernel_gives_the_exact_sums_of_bytes() {
+        let (mut rng, rows, depth, columns) = (fastrand::Rng::with_seed(2), 7, 16, 80);
+        let left: Vec<i8> = (0..4 * rows * depth).map(|_| rng.i8(..).max(0).saturating_mul(2)).collect();
+        let right: Vec<i8> =
+            (0..4 * depth * columns).map(|_| rng.i8(..).saturating_mul(2).max(-127)).collect();
+        let sum = |at: usize| {
+            let right = |inner: usize| right[4 * (inner / 4 * columns + at % columns) + inner % 4];
+            (0..4 * depth)
+                .map(|inner| i32::from(left[at / columns * 4 * depth + inner]) * i32::from(right(inner)))
+                .sum()
+        };
+        let [left, right]: [Vec<i32>; 2] = [&left, &right]
+            .map(|bytes| bytes.as_chunks::<4>().0.iter().map(|&four| bytemuck::cast(four)).collect());
+        for kernel in Kernel::under_test() {
+            let mut out = vec![0; rows * columns];
+            kernel.multiply_quads(
+                Strided { pairs: &left, rows, row_step: depth, column_step: 1 },
+                &right,
+                columns,
+                &mut out,
+            );
+            assert_eq!(out, (0..rows * columns).map(sum).collect::<Vec<i32>>(), "{kernel:?}");
+        }
+    }
 
     #[test]
     fn every_kernel_gives_the_exact_sums() {

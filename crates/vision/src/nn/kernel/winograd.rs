@@ -7,7 +7,7 @@
 //! factors have [seven bits](crate::nn::Bits::Seven).
 
 use super::dot::{self, Lanes};
-use super::pairs::PairProduct;
+use super::pairs::SmallProducts;
 use super::{BLOCK, Kernel, PANEL, Tile, ZERO_POINT};
 
 /// Depths are multiples of this.
@@ -25,13 +25,13 @@ pub(super) trait ByteLanes: Lanes {
 
 pub(super) const fn kernel<L: ByteLanes, const ROWS: usize, const VECTORS: usize>(
     multiply: unsafe fn(Tile),
-    pairs: unsafe fn(PairProduct),
+    small: &'static SmallProducts,
 ) -> Kernel {
     Kernel {
         signed: [false, true, false],
         paired: true,
         prefetch: PREFETCH,
-        ..dot::kernel::<L, ROWS, VECTORS>("", multiply, pairs)
+        ..dot::kernel::<L, ROWS, VECTORS>("", multiply, small)
     }
 }
 

@@ -3,12 +3,15 @@
 use std::arch::x86_64::*;
 
 use super::dot::{self, Lanes};
-use super::pairs::{PairOps, PairProduct};
+use super::pairs::{PairOps, PairProduct, SmallProducts};
 use super::winograd::{self, ByteLanes};
 use super::{BLOCK, Kernel, PANEL, Tile};
 
-const AVX512: Kernel = dot::kernel::<__m512i, 14, 2>("avx512-vnni", multiply_avx512_vnni, pairs_avx512_vnni);
-const PAIRED: Kernel = winograd::kernel::<__m512i, 7, 3>(multiply_avx512_paired, pairs_avx512_vnni);
+const AVX512: Kernel = dot::kernel::<__m512i, 14, 2>("avx512-vnni", multiply_avx512_vnni, AVX512_SMALL);
+const PAIRED: Kernel = winograd::kernel::<__m512i, 7, 3>(multiply_avx512_paired, AVX512_SMALL);
+const AVX512_SMALL: &SmallProducts = &SmallProducts { pairs: pairs_avx512_vnni, quads: quads_avx512_vnni };
+const AVX_VNNI_SMALL: &SmallProducts = &SmallProducts { pairs: pairs_avx_vnni, quads: quads_avx_vnni };
+const AVX2_SMALL: &SmallProducts = &SmallProducts { pairs: pairs_avx2, quads: quads_avx2 };
 
 /// AMD's processors run four 512-bit integer operations at once, of which two may multiply.
 /// Intel's run two of any kind.
@@ -27,8 +30,8 @@ pub(super) fn available() -> impl Iterator<Item = Kernel> {
             ..AVX512
         }),
         avx512.then_some(AVX512),
-        avx_vnni.then(|| dot::kernel::<__m256i, 6, 2>("avx-vnni", multiply_avx_vnni, pairs_avx_vnni)),
-        avx2.then(|| dot::kernel::<__m256i, AVX2_ROWS, 2>("avx2", multiply_avx2, pairs_avx2)),
+        avx_vnni.then(|| dot::kernel::<__m256i, 6, 2>("avx-vnni", multiply_avx_vnni, AVX_VNNI_SMALL)),
+        avx2.then(|| dot::kernel::<__m256i, AVX2_ROWS, 2>("avx2", multiply_avx2, AVX2_SMALL)),
     ]
     .into_iter()
     .flatten()
@@ -128,6 +131,28 @@ unsafe fn pairs_avx_vnni(product: PairProduct) {
 #[target_feature(enable = "avx2")]
 unsafe fn pairs_avx2(product: PairProduct) {
     let add = |sums, a, b| _mm256_add_epi32(sums, _mm256_madd_epi16(a, b));
+    // SAFETY: the feature is on.
+    unsafe { product.run::<_, _, 2>(PairOps { zero: _mm256_setzero_si256(), add, total: |sums| sums }) }
+}
+
+#[target_feature(enable = "avx512f,avx512vnni")]
+unsafe fn quads_avx512_vnni(product: PairProduct) {
+    // SAFETY: the features are on.
+    unsafe { product.run_on_quads::<__m512i, 4>() }
+}
+
+#[target_feature(enable = "avx2,avxvnni")]
+unsafe fn quads_avx_vnni(product: PairProduct) {
+    // SAFETY: the features are on.
+    unsafe { product.run_on_quads::<__m256i, 2>() }
+}
+
+/// With seven bits on the left, two products fit 16 bits.
+#[target_feature(enable = "avx2")]
+unsafe fn quads_avx2(product: PairProduct) {
+    let add = |sums, a, b| {
+        _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)))
+    };
     // SAFETY: the feature is on.
     unsafe { product.run::<_, _, 2>(PairOps { zero: _mm256_setzero_si256(), add, total: |sums| sums }) }
 }
