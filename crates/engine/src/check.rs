@@ -13,6 +13,8 @@ use crate::{Error, IndexEvent, Library, Result};
 
 /// Photos whose masks are held in memory at once.
 const BATCH: usize = 4096;
+/// In the squared length of a unit vector. Rounding seldom goes further, and then costs only an extraction.
+const SLACK: f32 = 0.02;
 
 /// What [`Library::check`] found.
 #[derive(Debug, Default, Serialize)]
@@ -92,7 +94,7 @@ impl Library {
         let (writer, catalog) = (self.row_writer()?, self.catalog());
         let (count, mut damaged, mut after) = (writer.count()?, Vec::new(), PhotoId(0));
         let rows = Rows::open(self.folder(), self.features().dimensions(), count)?;
-        let is_unit = self.features().metric().is_cosine();
+        let slack = self.features().metric().is_cosine().then_some(SLACK);
         loop {
             let batch = catalog.photos_to_check(after, BATCH)?;
             let Some((last, ..)) = batch.last() else { break };
@@ -103,7 +105,7 @@ impl Library {
                         (photo.first_row.saturating_add(photo.regions) < count).then(|| rows.of(photo))?;
                     let checksum = rows::checksum(parts.bytes(), masks);
                     stored
-                        .map_or_else(|| parts.is_plausible(masks, is_unit), |stored| stored == checksum)
+                        .map_or_else(|| parts.is_plausible(masks, slack), |stored| stored == checksum)
                         .then_some(checksum)
                 })
                 .collect();

@@ -172,6 +172,11 @@ impl Library {
         self.0.features
     }
 
+    /// Whether no call will wait for a model.
+    pub fn is_prepared(&self) -> bool {
+        self.0.extractor.get().is_some()
+    }
+
     pub(crate) fn catalog(&self) -> Lease<'_> {
         self.0.catalogs.lease()
     }

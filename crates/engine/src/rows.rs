@@ -122,15 +122,16 @@ impl<'a> Parts<'a> {
         self.bytes
     }
 
-    /// Whether these could be a photo's rows, for want of a checksum.
-    pub fn is_plausible(self, mut masks: &[u8], has_unit_vectors: bool) -> bool {
+    /// Whether these could be a photo's rows, for want of a checksum. Unit vectors get some `slack` in their
+    /// squared length.
+    pub fn is_plausible(self, mut masks: &[u8], slack: Option<f32>) -> bool {
         let is_sound = |row: Row, area: f32| {
             let vector = row.description().vector;
-            let is_unit = (findspot_mining::vector::dot(&vector, &vector) - 1.0).abs() < 0.02;
+            let excess = findspot_mining::vector::dot(&vector, &vector) - 1.0;
             row.step > 0.0
                 && row.step.is_finite()
                 && (row.area - area).abs() <= UNIT
-                && (is_unit || !has_unit_vectors)
+                && slack.is_none_or(|slack| excess.abs() < slack)
         };
         is_sound(self.whole(), 1.0)
             && self

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use findspot_engine::{
     self as engine, CocoOptions, Features, IndexEvent, IndexOptions, Judgement, Limit, ModelStore, Part,
-    PhotoName, Query, Result, SearchOptions, Searcher, Shard, Term, Verdict, Work, path_to_text,
+    PhotoName, Query, Result, SearchOptions, Searcher, Shard, Term, Verdict, Via, Work, path_to_text,
 };
 use pyo3::prelude::*;
 
@@ -17,6 +17,9 @@ use crate::hits::{Hit, Results, results};
 use crate::jobs::{brief, locked, model_store, show, show_indexing, watch};
 use crate::shards::{Skipped, skipped};
 use crate::{choice, json};
+
+/// A search for more hits may take long enough to be interrupted.
+const MOST_BRIEF_HITS: usize = 1000;
 
 #[pyclass(frozen, module = "findspot._native")]
 pub(crate) struct Library(Arc<Handle>);
@@ -47,6 +50,14 @@ impl Handle {
             return Ok(library);
         }
         Ok(self.adopt(engine::Library::create(&self.folder, Some(features), self.store.clone())?))
+    }
+
+    /// `None` unless it is at hand, and so is the model. A change of extractor is a revision too.
+    fn ready_searcher(&self) -> Result<Option<Arc<Searcher>>> {
+        let (library, held) =
+            (locked(&self.library).clone(), self.searcher.try_lock().ok().and_then(|held| held.clone()));
+        let revision = library.revision()?;
+        Ok(held.filter(|searcher| searcher.revision() == revision && library.is_prepared()))
     }
 
     fn searcher(&self) -> Result<Arc<Searcher>> {
@@ -185,13 +196,23 @@ impl Library {
         let options =
             SearchOptions { limit: limit(extent), via: choice(via)?, no_memory, ..SearchOptions::default() };
         let query = Query::parse(&path_to_text(query)).map_err(|error| exception(error.into()))?;
-        self.watch(progress, None, move |handle| {
-            let searcher = handle.searcher()?;
-            match save {
-                Some(name) => searcher.save(Some(&name), &query, &options)?.0.results(),
+        let search = move |searcher: &Searcher| {
+            match &save {
+                Some(name) => searcher.save(Some(name), &query, &options)?.0.results(),
                 None => searcher.search(&query, &options),
             }
             .map(results)
+        };
+        let is_brief = options.via == Via::Auto && extent.1.is_some_and(|most| most <= MOST_BRIEF_HITS);
+        let at_once =
+            || self.0.ready_searcher()?.filter(|_| is_brief).map(|searcher| search(&searcher)).transpose();
+        if let Some(found) = brief(progress.py(), at_once)? {
+            return Ok(found);
+        }
+        self.watch(progress, None, move |handle| {
+            // This loads a model only if it is on disk.
+            drop(handle.library()?.confined().prepare());
+            search(&*handle.searcher()?)
         })
     }
 

@@ -1,6 +1,5 @@
 """Hands files to Ray Data, and stores the shards that come back."""
 
-import functools
 import logging
 import pickle
 from collections.abc import Generator
@@ -19,7 +18,7 @@ from ._cluster import connected
 
 # A task makes one shard. Its files are what a lost worker costs, and what the last one keeps the others waiting for.
 FILES_PER_TASK = (8, 1024)
-TASKS_PER_CORE = 16
+TASKS_PER_CORE = 32
 
 
 @dataclass
@@ -92,7 +91,9 @@ def outcomes(
     dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
     dataset.context.enable_progress_bars = False
     try:
-        results = dataset.map(functools.partial(_worker.extract, order=order), num_cpus=1)
+        # Each worker has its next task at hand, or it would idle while Ray Data hears of the last.
+        pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=min(cores, len(tasks)), max_tasks_in_flight_per_actor=2)
+        results = dataset.map(_worker.Worker, fn_constructor_args=[_worker.extract, order], compute=pool, num_cpus=1)
         for batch in results.iter_batches(prefetch_batches=0, batch_size=1, batch_format="pyarrow"):
             [row] = cast(Any, batch).to_pylist()
             if isinstance(outcome := pickle.loads(row["outcome"]), Exception):

@@ -4,6 +4,7 @@ import functools
 import os
 import pickle
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,14 @@ class Order:
     model_dir: str | None
     version: str
     ledger: Any
+
+
+class Worker:
+    def __init__(self, work: Callable[[dict[str, Any], Order], dict[str, Any]], order: Order) -> None:
+        self.work, self.order = work, order
+
+    def __call__(self, task: dict[str, Any]) -> dict[str, Any]:
+        return self.work(task, self.order)
 
 
 @functools.cache

@@ -216,7 +216,7 @@ pub(super) fn read_entries(
     mut visit: impl FnMut(Entry) -> bool,
 ) -> Result<()> {
     let (mut reading, mut number) =
-        (Reading { features, has_unit_vectors: features.metric().is_cosine(), open: None }, 0);
+        (Reading { features, slack: features.metric().is_cosine().then_some(SLACK), open: None }, 0);
     table.read(READ, |cells| {
         number += 1;
         let whole = reading.take(cells).map_err(|cause| table.fault(format!("row {number}: {cause}")))?;
@@ -225,11 +225,13 @@ pub(super) fn read_entries(
     reading.open.map_or(Ok(()), |_| Err(table.fault(format!("its last photo is cut short; {TOGETHER}"))))
 }
 
+/// The most that rounding to bytes can change the squared length of a unit vector.
+const SLACK: f32 = 0.25;
 const TOGETHER: &str = "all of a file's rows have to follow each other, in the order of their regions";
 
 struct Reading {
     features: Features,
-    has_unit_vectors: bool,
+    slack: Option<f32>,
     /// A file that has more rows to come, and its path as they give it.
     open: Option<(Entry, Cell)>,
 }
@@ -311,7 +313,7 @@ impl Reading {
                 Err("its photo's vectors or masks do not match their checksum".into())
             }
             _ if !Parts::new(&entry.photo.rows, self.features.dimensions())
-                .is_plausible(&entry.photo.stored_masks(), self.has_unit_vectors) =>
+                .is_plausible(&entry.photo.stored_masks(), self.slack) =>
             {
                 Err(format!("its photo's vectors are not such as {} gives", self.features.name()))
             }

@@ -75,6 +75,24 @@ fn any_shards_in_any_order_and_twice_give_one_library() {
 }
 
 #[test]
+fn any_unit_vector_is_taken_however_it_was_rounded_and_no_other() {
+    let (folder, library) = library_of(1);
+    for (length, is_taken) in [(1.0, true), (1.2, false), (1e20, false)] {
+        let (mut entries, mut vector) = (entries_of(&library), vec![0.51; 768]);
+        vector[0] = 127.0;
+        findspot_mining::vector::normalize(&mut vector);
+        let mut row = Vec::new();
+        let vector = vector.iter().map(|value| length * value).collect();
+        crate::rows::encode(&findspot_vision::Description { vector, ..Default::default() }, 1.0, &mut row);
+        entries[0].photo.rows[..row.len()].copy_from_slice(&row);
+        let path = folder.path().join("one.parquet");
+        let mut shard = ShardWriter::new(std::fs::File::create(&path).unwrap(), Features::Siglip2).unwrap();
+        shard.write(&entries).and_then(|()| shard.finish(&[], Vec::new())).unwrap();
+        assert_eq!(import(&[path], &folder.path().join("other")).is_ok(), is_taken);
+    }
+}
+
+#[test]
 fn a_damaged_shard_gives_its_true_vectors_or_a_cause() {
     let (folder, library) = library_of(2);
     let (checksums, path) = (contents(entries_of(&library)), folder.path().join("all.parquet"));
