@@ -92,7 +92,9 @@ def outcomes(
     dataset.context.enable_progress_bars = False
     try:
         # Each worker has its next task at hand, or it would idle while Ray Data hears of the last.
-        pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=min(cores, len(tasks)), max_tasks_in_flight_per_actor=2)
+        pool = ray.data.ActorPoolStrategy(
+            min_size=1, initial_size=min(cores, len(tasks)), max_tasks_in_flight_per_actor=2
+        )
         results = dataset.map(_worker.Worker, fn_constructor_args=[_worker.extract, order], compute=pool, num_cpus=1)
         for batch in results.iter_batches(prefetch_batches=0, batch_size=1, batch_format="pyarrow"):
             [row] = cast(Any, batch).to_pylist()
