@@ -141,6 +141,13 @@ def test_a_model_that_cannot_be_had_is_a_model_error(tmp_path, monkeypatch):
         findspot.Extractor("dinov2")
 
 
+def test_filters_in_turn_each_pass_their_own_files(library, photos):
+    library.index(paint(photos / "more", [7]))
+    counts = {"name:red": 7, "name:red-1": 1, "in:more": 4, "in:less": 0, "after:2000": 28, "before:2000": 0}
+    for query, count in [*counts.items(), (f'in:"{photos / "red-0.png"}"', 1), *counts.items()]:
+        assert len(library.search(query, "all")) == count, query
+
+
 def test_threads_share_a_library(library, photos):
     queries = [library.like(photo) for photo in sorted(photos.iterdir())]
     with ThreadPoolExecutor(8) as pool:
