@@ -1,6 +1,9 @@
 import ipaddress
+import json
 import os
 import signal
+import subprocess
+import sys
 from contextlib import suppress
 from unittest import mock
 
@@ -125,6 +128,12 @@ def test_a_fault_of_a_node_ends_the_run(two_nodes, many, tmp_path):
 
     with pytest.raises(findspot.FindspotError, match="a node does not see"):
         findspot.ray.index(many, tmp_path / "shards", features="correlogram", address=two_nodes, progress=unmount)
+
+
+def test_the_command_prints_only_its_report(two_nodes, photos, tmp_path):
+    options = ["--shards", tmp_path / "shards", "--features", "correlogram", "--address", two_nodes, "--json"]
+    run = subprocess.run([sys.executable, "-m", "findspot.ray", photos, *options], stdout=subprocess.PIPE, check=True)
+    assert json.loads(run.stdout) == {"extracted": 24, "done": 0, "skipped": []}
 
 
 def test_shards_are_not_written_among_photos(many):

@@ -1,6 +1,7 @@
 """The `findspot-ray` command."""
 
 import argparse
+import contextlib
 import dataclasses
 import json
 import logging
@@ -28,7 +29,9 @@ def main() -> None:
     as_json = arguments.pop("json")
     logging.basicConfig(format="%(message)s")
     try:
-        report = index(**arguments, progress=True)
+        # Ray prints its news of workers to stdout.
+        with contextlib.redirect_stdout(sys.stderr):
+            report = index(**arguments, progress=True)
     except (FindspotError, OSError, ModuleNotFoundError) as error:
         print(f"findspot-ray: {error}", file=sys.stderr)
         sys.exit(2)
