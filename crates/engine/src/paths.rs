@@ -52,6 +52,13 @@ pub(crate) fn is_plain(path: &Path) -> bool {
         && !to_bytes(path).contains(&0)
 }
 
+/// Those that lie inside no other, in order.
+pub(crate) fn outermost(mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.starts_with(outer));
+    folders
+}
+
 /// Whether it is one of `folders`, or lies below one.
 pub(crate) fn is_within(folders: &HashSet<PathBuf>, path: &Path) -> bool {
     !folders.is_empty() && path.ancestors().any(|above| folders.contains(above))

@@ -204,9 +204,8 @@ impl Library {
             .map(results)
         };
         let is_brief = options.via == Via::Auto && extent.1.is_some_and(|most| most <= MOST_BRIEF_HITS);
-        let at_once =
-            || self.0.ready_searcher()?.filter(|_| is_brief).map(|searcher| search(&searcher)).transpose();
-        if let Some(found) = brief(progress.py(), at_once)? {
+        let at_once = || self.0.ready_searcher()?.map(|searcher| search(&searcher)).transpose();
+        if is_brief && let Some(found) = brief(progress.py(), at_once)? {
             return Ok(found);
         }
         self.watch(progress, None, move |handle| {
@@ -227,11 +226,7 @@ impl Library {
     ) -> PyResult<Results> {
         let judgement = |(typed, is_yes): &(PathBuf, Option<bool>)| {
             let (photo, part) = Part::split_from(typed)?;
-            Ok(Judgement {
-                photo,
-                part,
-                verdict: is_yes.map(|is_yes| if is_yes { Verdict::Yes } else { Verdict::No }),
-            })
+            Ok(Judgement { photo, part, verdict: is_yes.map(Verdict::of) })
         };
         self.watch(progress, None, move |handle| {
             let judgements: Vec<Judgement> = judgements.iter().map(judgement).collect::<Result<_>>()?;

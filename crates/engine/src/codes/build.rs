@@ -130,6 +130,10 @@ impl<'a> Draft<'a> {
     }
 }
 
+fn last_coded(codes: Option<&CodeFile>) -> PhotoId {
+    PhotoId(codes.map_or(0, |codes| codes.last_id.into()))
+}
+
 impl Library {
     /// The direction that all texts share. It is nine tenths of their length.
     fn pole(&self) -> Vec<f32> {
@@ -151,14 +155,13 @@ impl Library {
 
     /// Whether searches are slower than they would be after [`arrange`](Self::arrange).
     pub fn are_codes_due(&self) -> Result<bool> {
-        self.lacks_codes(CodeFile::open(self)?.as_ref())
+        self.lacks_codes(self.catalog().photos_after(PhotoId(0))?, last_coded(CodeFile::open(self)?.as_ref()))
     }
 
-    fn lacks_codes(&self, codes: Option<&CodeFile>) -> Result<bool> {
-        let (catalog, last_coded) = (self.catalog(), PhotoId(codes.map_or(0, |codes| codes.last_id.into())));
+    fn lacks_codes(&self, photos: usize, last_coded: PhotoId) -> Result<bool> {
         Ok(self.features().metric().is_cosine()
-            && catalog.photos_after(PhotoId(0))? >= LEAST_PHOTOS
-            && catalog.photos_after(last_coded)? > MOST_UNCODED)
+            && photos >= LEAST_PHOTOS
+            && self.catalog().photos_after(last_coded)? > MOST_UNCODED)
     }
 
     /// Gives codes to the photos that have none, if those are many; or under `anew` to all. Photos
@@ -166,11 +169,11 @@ impl Library {
     pub(crate) fn update_codes(&self, _lock: &RowWriter, anew: bool) -> Result<()> {
         let count = self.catalog().photos_after(PhotoId(0))?;
         let old = CodeFile::open(self)?.filter(|old| !anew && count < RETRAIN_FACTOR * old.trained_on);
-        if !self.lacks_codes(old.as_ref())? {
+        let last_coded = last_coded(old.as_ref());
+        if !self.lacks_codes(count, last_coded)? {
             return Ok(());
         }
-        let photos =
-            self.catalog().stored_photos(PhotoId(old.as_ref().map_or(0, |old| old.last_id.into())))?;
+        let photos = self.catalog().stored_photos(last_coded)?;
         let trained = match old.is_none().then(|| Space::open(self)) {
             Some(Err(Error::EmptyLibrary(_))) => return Ok(()),
             space => space.transpose()?.map(|space| {

@@ -34,7 +34,8 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub(crate) fn of(is_yes: bool) -> Self {
+    /// Yes or no.
+    pub fn of(is_yes: bool) -> Self {
         if is_yes { Self::Yes } else { Self::No }
     }
 

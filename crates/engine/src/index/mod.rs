@@ -152,9 +152,7 @@ impl Library {
         if roots.is_empty() {
             return Err(Error::EmptyLibrary(self.folder().to_owned()));
         }
-        roots.sort();
-        roots.dedup_by(|inner, outer| inner.starts_with(outer));
-        Ok(roots)
+        Ok(paths::outermost(roots))
     }
 
     fn bounds(&self) -> Result<Bounds> {
@@ -247,7 +245,7 @@ impl Library {
     pub(crate) fn commit(
         &self,
         photos: Vec<NewPhoto>,
-        verdicts: &[(&Path, Stamp, FileVerdict)],
+        verdicts: &[(impl AsRef<Path>, Stamp, FileVerdict)],
         is_wanted: fn(&Catalog, &Path, Stamp, &FileVerdict) -> Result<bool>,
     ) -> Result<usize> {
         if photos.is_empty() && verdicts.is_empty() {
@@ -270,6 +268,7 @@ impl Library {
             // A folder may have been left out since it was walked.
             let [folders, excluded] = [catalog.folders()?, catalog.exclusions()?].map(HashSet::from_iter);
             for (path, stamp, verdict) in verdicts {
+                let path = path.as_ref();
                 let is_covered = paths::is_within(&folders, path) && !paths::is_within(&excluded, path);
                 if is_covered && is_wanted(&catalog, path, *stamp, verdict)? {
                     catalog.set_file(path, *stamp, verdict)?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use findspot_vision::{Extractor, Features};
 
 use super::Shard;
-use super::format::{Entry, Notes, Other, ShardWriter, VERSION};
+use super::format::{Entry, Notes, Other, ShardWriter};
 use super::table::TableReader;
 use crate::catalog::{FileVerdict, NewPhoto, Stamp};
 use crate::folders::spelled;
@@ -32,9 +32,7 @@ impl Backlog {
     pub fn new(folders: &[PathBuf], shards: &Path, features: Features) -> Result<Self> {
         let found =
             |folder: &PathBuf| folder.metadata().map_err(Error::io(folder)).and_then(|_| spelled(folder));
-        let mut folders: Vec<PathBuf> = folders.iter().map(found).collect::<Result<_>>()?;
-        folders.sort();
-        folders.dedup_by(|inner, outer| inner.starts_with(outer));
+        let folders = paths::outermost(folders.iter().map(found).collect::<Result<_>>()?);
         refuse_among_photos(shards)?;
         let (bounds, mut changes) =
             (Bounds { excluded: vec![spelled(shards)?], mounts: Vec::new() }, Changes::default());
@@ -67,9 +65,7 @@ impl Backlog {
                     Ok(true)
                 },
             )?;
-            let notes = Notes::of(&table)?;
-            for Other { path, stamp, cause } in notes.others.into_iter().filter(|_| notes.version == VERSION)
-            {
+            for Other { path, stamp, cause } in Notes::of(&table)?.others {
                 let path = paths::from_text(&path);
                 if strike(&path, [stamp.size, stamp.modified_ns]) {
                     skipped.extend(cause.map(|cause| Skipped { path, cause }));
@@ -104,16 +100,13 @@ impl ShardMaker {
 
     /// Extracts one file on one core.
     pub fn add(&mut self, path: &Path, extractor: &dyn Extractor) {
-        let extract = |stamp: Stamp| {
+        let Some(stamp) = self.stamp_of(path) else { return };
+        let extract = || {
             let (file, _room) = read_if_image(path, stamp.size as u64)?;
             let photo = file.decode(self.features.short_side()).map_err(refusal)?;
             Ok(NewPhoto::extracted(extractor, &file, file.hash(), &photo))
         };
-        let Some((stamp, found)) = stamp_of(path, &mut self.skipped).map(|stamp| (stamp, extract(stamp)))
-        else {
-            return;
-        };
-        match found {
+        match extract() {
             Ok(photo) => self.entries.push(Entry { path: path.to_owned(), stamp, photo }),
             // It stays out of the shard, so the next run tries again.
             Err(FileVerdict::Unreadable(cause)) => {
@@ -126,9 +119,16 @@ impl ShardMaker {
 
     /// Notes a file as an image that cannot be read, without opening it.
     pub fn refuse(&mut self, path: &Path, cause: String) {
-        stamp_of(path, &mut self.skipped)
-            .into_iter()
-            .for_each(|stamp| self.note(path, stamp, Some(cause.clone())));
+        if let Some(stamp) = self.stamp_of(path) {
+            self.note(path, stamp, Some(cause));
+        }
+    }
+
+    /// A file that has none is skipped.
+    fn stamp_of(&mut self, path: &Path) -> Option<Stamp> {
+        let skip =
+            |error: io::Error| self.skipped.push(Skipped { path: path.to_owned(), cause: error.to_string() });
+        path.metadata().map(|metadata| stamp(&metadata)).map_err(skip).ok()
     }
 
     fn note(&mut self, path: &Path, stamp: Stamp, cause: Option<String>) {
@@ -142,9 +142,4 @@ impl ShardMaker {
         shard.write(&self.entries)?;
         shard.finish(folders, self.others).map(|()| (self.entries.len(), self.skipped))
     }
-}
-
-fn stamp_of(path: &Path, skipped: &mut Vec<Skipped>) -> Option<Stamp> {
-    let skip = |error: io::Error| skipped.push(Skipped { path: path.to_owned(), cause: error.to_string() });
-    path.metadata().map(|metadata| stamp(&metadata)).map_err(skip).ok()
 }

@@ -14,7 +14,7 @@ use crate::{Result, path_to_text, paths};
 /// The key of the [`Notes`] in a file's metadata.
 const NOTES_KEY: &str = "findspot";
 const FORMAT: u32 = 1;
-pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const SCHEMA: &str = "message regions {
     required binary hash (STRING);
@@ -83,7 +83,7 @@ pub(super) struct Entry {
 pub(super) struct Notes {
     format: u32,
     /// Of the findspot that wrote it.
-    pub version: String,
+    version: String,
     extractor: Option<(String, i64)>,
     folders: Vec<String>,
     pub others: Vec<Other>,
@@ -106,6 +106,8 @@ impl Notes {
             Self { format, .. } if format > FORMAT => {
                 Err(table.fault(format!("it has format {format}, and needs a newer findspot")))
             }
+            // Another version may read other files.
+            notes if notes.version != VERSION => Ok(Self { others: Vec::new(), ..notes }),
             notes => Ok(notes),
         }
     }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, SyncSender};
 use serde::Serialize;
 
 use super::Shard;
-use super::format::{self, Entry, Notes, VERSION};
+use super::format::{self, Entry, Notes};
 use super::table::TableReader;
 use crate::catalog::{Catalog, FileVerdict, NewPhoto, Stamp};
 use crate::index::stamp;
@@ -96,11 +96,12 @@ impl Library {
             let table = TableReader::open(&shard.path)?;
             let notes = Notes::of(&table)?;
             let folders = notes.folders().into_iter().filter(|folder| paths::is_plain(folder)).collect();
-            // Another version may read other files.
-            for other in notes.others.into_iter().filter(|_| notes.version == VERSION) {
-                let verdict = other.cause.map_or(FileVerdict::NotAnImage, FileVerdict::Bad);
-                let path = Some(paths::from_text(&other.path)).filter(|path| paths::is_plain(path));
-                path.into_iter().for_each(|path| batch.add(path, other.stamp, verdict.clone(), &folders));
+            for other in notes.others {
+                let path = paths::from_text(&other.path);
+                if paths::is_plain(&path) {
+                    let verdict = other.cause.map_or(FileVerdict::NotAnImage, FileVerdict::Bad);
+                    batch.add(path, other.stamp, verdict, &folders);
+                }
             }
             format::read_entries(&table, self.features(), |Entry { path, stamp, photo }| {
                 batch.add(path, stamp, FileVerdict::Photo(photo.hash), &folders);
@@ -128,8 +129,6 @@ impl Library {
         if !new.is_empty() {
             catalog.write(|| new.iter().try_for_each(|folder| catalog.add_folder(folder)))?;
         }
-        let files: Vec<_> =
-            files.iter().map(|(path, stamp, verdict)| (&**path, *stamp, verdict.clone())).collect();
         self.commit(photos, &files, is_news)
     }
 }
